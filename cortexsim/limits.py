@@ -1,0 +1,47 @@
+"""The stated limits on input. Check them before allocating anything."""
+
+import contextlib
+import sys
+from pathlib import Path
+
+import psutil
+
+from cortexsim.errors import LimitError
+
+LIMITS = {
+    "neurons": 50_000,
+    "edges": 10_000_000,
+    "samples": 20_000_000,
+    "values in a sample": 128 * 128,
+    "pixels in an image": 150_000_000,
+    "bytes in a file": 8 * 2**30,
+}
+
+
+def require_within(what: str, amount: float, remedy: str) -> None:
+    """Refuse an `amount` past the limit on `what`, a key of LIMITS."""
+    if amount > LIMITS[what]:
+        raise LimitError(f"{int(amount):,} {what} is past the limit of {LIMITS[what]:,}. {remedy}")
+
+
+def require_memory(size: float, purpose: str, remedy: str) -> None:
+    """Refuse to go on if `size` more bytes would not fit in memory."""
+    if size > 2**26 and size > (free := available_memory()):
+        raise LimitError(
+            f"{purpose} would need {size / 2**30:.1f} GB of memory, "
+            f"and {free / 2**30:.1f} GB is available. {remedy}"
+        )
+
+
+def available_memory() -> int:
+    """Bytes that this process may still take, under any `ulimit -v` or container cap."""
+    free = psutil.virtual_memory().available
+    if sys.platform == "linux":
+        process = psutil.Process()
+        used = process.memory_info()
+        cap, _ = process.rlimit(psutil.RLIMIT_AS)
+        if cap != psutil.RLIM_INFINITY:
+            free = min(free, cap - used.vms)
+        with contextlib.suppress(OSError, ValueError):
+            free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()) - used.rss)
+    return max(int(free), 0)

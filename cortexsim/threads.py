@@ -1,0 +1,88 @@
+"""Parallel work whose bits do not depend on the number of threads.
+
+BLAS splits a product differently for each thread count, which changes its rounding. So BLAS is
+held to one thread, and the work is split into fixed pieces that our own threads share.
+"""
+
+import contextlib
+import functools
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import joblib
+import scipy.linalg  # noqa: F401  SciPy's own BLAS must be loaded for the controller to find it.
+from threadpoolctl import ThreadpoolController
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+_lock = threading.Lock()
+_holders = 0
+_limiter: Any = None
+
+
+@functools.cache
+def default_threads() -> int:
+    """The cores that this process may use, capped by OMP_NUM_THREADS as job schedulers set it."""
+    cap = os.environ.get("OMP_NUM_THREADS", "")
+    cores = int(joblib.cpu_count())
+    return max(1, min(cores, int(cap))) if cap.isdecimal() else cores
+
+
+@contextlib.contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread. The limit is process-wide, so the last holder out lifts it."""
+    global _holders, _limiter
+    with _lock:
+        if _holders == 0:
+            _limiter = _controller().limit(limits=1, user_api="blas")
+        _holders += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _holders -= 1
+            if _holders == 0:
+                _limiter.restore_original_limits()
+
+
+def in_order(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], threads: int | None = None
+) -> Iterator[Result]:
+    """`map(work, pieces)` on several threads, with few results waiting in memory at a time.
+
+    `work` must not call `in_order` with several threads itself: it would wait for its own pool.
+    """
+    threads = threads or default_threads()
+    with serial_blas():
+        if threads == 1 or len(pieces) == 1:
+            yield from map(work, pieces)
+            return
+        pool = _pool(threads, os.getpid())
+        waiting: deque[Future[Result]] = deque()
+        for piece in pieces:
+            waiting.append(pool.submit(work, piece))
+            if len(waiting) > 2 * threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+
+def slices(count: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover `range(count)`."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+@functools.cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@functools.cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    # Keyed by process, because a forked child inherits the pool but not its threads.
+    return ThreadPoolExecutor(threads, thread_name_prefix="cortexsim")
