@@ -1,0 +1,5 @@
+"""Measures of a cortical map, each a function of arrays and a graph, and their null models."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

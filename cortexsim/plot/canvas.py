@@ -1,0 +1,65 @@
+"""The axes that plots draw on, their shared style, and saving them."""
+
+import os
+from pathlib import Path
+from typing import cast
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cortexsim import atomic, checks
+
+INK, MUTED, FAINT = "#1f2933", "#66727f", "#d5dae0"
+BLUE, RED = "#2a68a8", "#c84836"
+ANGLES = matplotlib.colormaps["hsv"]
+CHART = (4.4, 3.0)
+
+
+def detached(size: tuple[float, float] = CHART) -> Axes:
+    """Axes on a figure that pyplot does not know: safe in any thread, and freed when dropped."""
+    return Figure(size, layout="constrained").add_subplot()
+
+
+def axes(ax: Axes | None, size: tuple[float, float] = CHART) -> Axes:
+    """The caller's axes, or new ones that a notebook or `pyplot.show()` will show."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=size, layout="constrained").add_subplot()
+
+
+def chart(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
+    """Labelled axes in the style of all the charts."""
+    ax = axes(ax)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(MUTED)
+    ax.tick_params(colors=MUTED, labelsize=9, length=3)
+    ax.set_xlabel(xlabel, color=INK, size=10)
+    ax.set_ylabel(ylabel, color=INK, size=10)
+    return ax
+
+
+def fitting(shape: tuple[int, int], longest: float = 7.0) -> tuple[float, float]:
+    """A figure size in inches for a picture of (height, width) pixels."""
+    height, width = (max(1.0, longest * side / max(shape)) for side in shape)
+    return width, height
+
+
+def figure_of(drawing: Axes | Figure) -> Figure:
+    """The whole figure that holds some axes."""
+    return cast(Figure, drawing.figure.figure)
+
+
+def save(drawing: Axes | Figure, path: str | os.PathLike[str]) -> None:
+    """Save a plot as PNG, SVG or PDF, by the ending of `path`, without losing a tile's pixels."""
+    kind = checks.choice("picture format", Path(path).suffix.lower(), (".png", ".svg", ".pdf"))
+    figure = figure_of(drawing)
+    sharp = [
+        1.5 * image.get_size()[1] / (ax.get_position().width * figure.get_figwidth())
+        for ax in figure.axes
+        for image in ax.images
+    ]
+    with atomic.replacing(path) as file:
+        figure.savefig(file, format=kind[1:], dpi=min(max([160.0, *sharp]), 600), facecolor="white")

@@ -1,0 +1,94 @@
+"""Every neuron's receptive field in one image array. Nothing here needs matplotlib."""
+
+from dataclasses import dataclass
+
+import networkx as nx
+import numpy as np
+
+from cortexsim import limits
+from cortexsim.analysis.cortical_map import as_images, rows
+from cortexsim.plot.placement import tile_places
+
+CHART_SIZE = 36
+POSITIVE, NEGATIVE = (200, 72, 54, 255), (42, 104, 168, 255)
+PAPER, LESION, CROSS = (238, 240, 243, 255), (250, 228, 224, 255), (200, 72, 54, 255)
+
+
+@dataclass(frozen=True, eq=False)
+class Mosaic:
+    """The place of each neuron's tile in a picture. Make it once, then `draw` every frame.
+
+    Attributes:
+        patch_shape: (height, width) of a field, or None for data that are not images.
+        tile: (height, width) of a tile, in pixels of the picture.
+        corners: (neurons, 2), the row and column of each tile's top left pixel.
+    """
+
+    patch_shape: tuple[int, int] | None
+    tile: tuple[int, int]
+    corners: np.ndarray
+
+    @classmethod
+    def of(cls, graph: nx.Graph, patch_shape: tuple[int, int] | None) -> "Mosaic":
+        """Place tiles at their nodes' positions, or by a layout, so that none hides another."""
+        height, width = patch_shape or (CHART_SIZE, CHART_SIZE)
+        gap = max(1, min(height, width) // 9)
+        x, y = tile_places(graph).T
+        corners = np.c_[(y.max() - y) * (height + gap), x * (width + gap)]
+        # The nudge makes places halfway between pixels all round the same way.
+        return cls(patch_shape, (height, width), np.rint(corners + 1e-3).astype(int))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The picture's height and width."""
+        height, width = self.corners.max(axis=0) + self.tile
+        return int(height), int(width)
+
+    @property
+    def centres(self) -> np.ndarray:
+        """(neurons, 2): each tile's centre as x, y from the picture's top left corner."""
+        return (self.corners + np.divide(self.tile, 2))[:, ::-1]
+
+    def neuron_at(self, x: float, y: float) -> int | None:
+        """The row of the neuron whose tile covers a point of the picture, if any does."""
+        inside = np.abs(self.centres - (x, y)) <= np.divide(self.tile[::-1], 2)
+        return next((int(k) for k in np.flatnonzero(inside.all(axis=1))), None)
+
+    def draw(self, fields: np.ndarray) -> np.ndarray:
+        """(neurons, pixels) fields as one (height, width, 4) RGBA image of bytes.
+
+        Each tile has its own contrast, with zero at mid-grey. Data that are not images become
+        bar charts. A field of zeros is a lesioned neuron, and is crossed out.
+        """
+        fields = rows("fields", fields, len(self.corners))
+        peaks = np.abs(fields).max(axis=1, keepdims=True)
+        fields = fields / np.where(peaks > 0, peaks, 1)
+        if self.patch_shape is None:
+            tiles = _bar_charts(fields)
+        else:
+            tiles = np.full((len(fields), *self.tile, 4), 255, np.uint8)
+            tiles[..., :3] = np.rint(127.5 + 127.5 * as_images(fields, self.patch_shape))[..., None]
+        return self.compose(tiles, peaks[:, 0] > 0)
+
+    def compose(self, tiles: np.ndarray, alive: np.ndarray) -> np.ndarray:
+        """Put RGBA tiles, (neurons, height, width, 4) or (neurons, 1, 1, 4), in their places."""
+        limits.require_memory(4 * np.prod(self.shape), "The mosaic", "Draw fewer neurons.")
+        picture = np.full((*self.shape, 4), (255, 255, 255, 0), np.uint8)
+        down, across = np.indices(self.tile)
+        top, left = self.corners.T[:, :, None, None]
+        picture[top + down, left + across] = tiles
+        y, x = (down + 0.5) / self.tile[0] - 0.5, (across + 0.5) / self.tile[1] - 0.5
+        cross = (np.abs(np.abs(x) - np.abs(y)) < 0.04) & (np.abs(x) < 0.3)
+        dead = np.where(cross[..., None], CROSS, LESION)
+        picture[top[~alive] + down, left[~alive] + across] = dead
+        return picture
+
+
+def _bar_charts(fields: np.ndarray) -> np.ndarray:
+    """One bar for each feature. Where features share a column, it spans their extremes."""
+    starts = np.arange(CHART_SIZE) * fields.shape[1] // CHART_SIZE
+    highest = np.maximum.reduceat(fields, starts, axis=1)[:, None, :]
+    lowest = np.minimum.reduceat(fields, starts, axis=1)[:, None, :]
+    level = np.linspace(1.1, -1.1, CHART_SIZE)[:, None]
+    kind = ((level > 0) & (level <= highest)) + 2 * ((level < 0) & (level >= lowest))
+    return np.array([PAPER, POSITIVE, NEGATIVE], np.uint8)[kind]
