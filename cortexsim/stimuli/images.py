@@ -1,0 +1,193 @@
+"""A collection of images, in files or arrays, that are decoded one at a time."""
+
+import importlib.util
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cortexsim import checks, limits
+from cortexsim.errors import DataError
+from cortexsim.stimuli import stacks, values
+from cortexsim.stimuli.decoding import DECODERS, Page
+from cortexsim.stimuli.sources import Files, PathLike, Record, absolute
+from cortexsim.stimuli.variables import choose_variable, read_variables
+
+ImageSource = PathLike | np.ndarray | Iterable[PathLike] | Iterable[np.ndarray] | None
+
+# The CC0 photographs in scikit-image's wheel.
+PHOTOGRAPHS = ("camera.png", "chelsea.png", "coffee.png", "grass.png", "gravel.png")
+STACK_SUFFIXES = (".mat", ".npy")
+
+
+def read_images(
+    path: PathLike, *, variable: str | None = None, stack_axis: int | None = None
+) -> list[np.ndarray]:
+    """The images in a file or folder: float64 (height, width) luminance, in the file's units.
+
+    `variable` and `stack_axis` settle which array of a .mat file holds the images, and which
+    axis of a stack counts them, where that is not evident.
+    """
+    album, _ = Album.open(path, variable, stack_axis)
+    limits.require_memory(
+        sum(8 * page.shape[0] * page.shape[1] for page in album),
+        f"Holding all the images in {path}",
+        "Stimuli.from_images reads them one at a time.",
+    )
+    if not (images := [page.read() for page in album]):
+        raise DataError(f"{path} holds no array that could be an image. Check the path.")
+    return images
+
+
+def photographs() -> list[np.ndarray]:
+    """The five built-in photographs, as float64 (height, width) luminance from 0 to 255."""
+    return [page.read() for page in Album.open(None)[0]]
+
+
+@dataclass(frozen=True, eq=False)
+class Album:
+    """Images in parts. Each part is a file, or a stack (images, height, width[, channels])."""
+
+    files: Files | None = None
+    arrays: Sequence[np.ndarray] = ()
+    built_in: bool = False
+    variable: str | None = None
+    stack_axis: int | None = None
+
+    @classmethod
+    def open(
+        cls, source: ImageSource, variable: str | None = None, stack_axis: int | None = None
+    ) -> tuple["Album", list[str]]:
+        """The album that a user's `source` means, and the names of stray files left out."""
+        if stack_axis is not None:
+            stack_axis = checks.integer("stack_axis", stack_axis, 0, 3)
+        if source is None:
+            files = Files.of([_photograph_folder() / name for name in PHOTOGRAPHS])
+            return cls(files, built_in=True), []
+        items = _items(source)
+        if any(isinstance(item, str | os.PathLike) for item in items):
+            paths, strays = _find_files([absolute(item) for item in items])
+            return cls(Files.of(paths), variable=variable, stack_axis=stack_axis), strays
+        return cls(arrays=[_own_stack(item, k, stack_axis) for k, item in enumerate(items)]), []
+
+    @property
+    def parts(self) -> range:
+        return range(len(self.files.names if self.files else self.arrays))
+
+    def pages(self, part: int) -> Iterator[Page]:
+        """The images in one part. Each can be read until the iteration ends."""
+        if self.files is None:
+            return stacks.stack_pages(self.arrays[part], f"Array {part}")
+        path = Path(self.files.folder, self.files.names[part])
+        suffix = path.suffix.lower()
+        if suffix in DECODERS:
+            return DECODERS[suffix](path)
+        found = {
+            name: array
+            for name, array in read_variables(path).items()
+            if stacks.looks_like_images(array)
+        }
+        if not found:
+            return iter(())
+        array = choose_variable(found, self.variable, path)
+        stack = stacks.as_stack(array, str(path), self.stack_axis, matlab=suffix == ".mat")
+        return stacks.stack_pages(stack, str(path))
+
+    def __iter__(self) -> Iterator[Page]:
+        for part in self.parts:
+            yield from self.pages(part)
+
+    def identity(self) -> object:
+        if self.files is None:
+            return values.digest(*self.arrays)
+        return [self.files.digests, self.variable, self.stack_axis]
+
+    def record(self) -> Record:
+        if self.files is None:
+            arrays = {f"images_{k}": stack for k, stack in enumerate(self.arrays)}
+            return {"arrays": len(arrays)}, arrays
+        # The built-in photographs are wherever scikit-image is installed.
+        files = asdict(self.files) | ({"folder": ""} if self.built_in else {})
+        settings = {name: getattr(self, name) for name in ("built_in", "variable", "stack_axis")}
+        return {"files": files, **settings}, {}
+
+    @classmethod
+    def restore(
+        cls, meta: dict[str, Any], arrays: dict[str, np.ndarray], moved_to: Path | None
+    ) -> "Album":
+        if "arrays" in meta:
+            return cls(arrays=[values.kept(arrays[f"images_{k}"]) for k in range(meta["arrays"])])
+        files = Files(**meta["files"])
+        files = files.moved_to(_photograph_folder() if meta["built_in"] else moved_to)
+        return cls(files, (), meta["built_in"], meta["variable"], meta["stack_axis"])
+
+
+def _photograph_folder() -> Path:
+    # Found without importing scikit-image, whose loaders are slow to import and may download.
+    spec = importlib.util.find_spec("skimage")
+    if spec is None or spec.origin is None:
+        raise DataError("The built-in photographs come with scikit-image: pip install scikit-image")
+    return Path(spec.origin).parent / "data"
+
+
+def _items(source: Any) -> list[Any]:
+    """The paths or arrays in a source, which may be a single one."""
+    is_numbers = isinstance(source, np.ndarray) and source.dtype.kind not in "OU"
+    if is_numbers or isinstance(source, str) or not isinstance(source, Iterable):
+        return [source]
+    if not (items := list(source)):
+        raise DataError("The list of images is empty. Give a folder, files or arrays.")
+    return items
+
+
+def _own_stack(item: Any, index: int, stack_axis: int | None) -> np.ndarray:
+    name = f"Array {index}"
+    stack = stacks.as_stack(values.real_array(item, name), name, stack_axis)
+    limits.require_memory(stack.nbytes, f"Copying {name}", "Give the images as files.")
+    return values.frozen(stack.copy())
+
+
+def _find_files(places: list[Path]) -> tuple[list[Path], list[str]]:
+    """Image files, in an order that no file system or caller can change, and stray names."""
+    found, strays = set(), []
+    for place in places:
+        if not os.path.exists(place):  # noqa: PTH110  Path.exists raises on a locked folder.
+            raise DataError(f"There is no file or folder {place}. Check the path.")
+        if place.is_dir():
+            files, others = _list_folder(place)
+            found.update(files)
+            strays += others
+        elif place.suffix.lower() in (*DECODERS, *STACK_SUFFIXES, ".npz"):
+            found.add(place)
+        else:
+            raise DataError(f"{place} is not an image file. {_formats()}")
+    # macOS and Linux spell accented names differently, and a copied folder must keep its order.
+    order = sorted(found, key=lambda path: unicodedata.normalize("NFC", path.as_posix()))
+    return order, sorted(strays)
+
+
+def _list_folder(folder: Path) -> tuple[list[Path], list[str]]:
+    files, strays = [], []
+    try:
+        for path in folder.iterdir():
+            if path.is_dir():
+                strays.append(f"{path.name}/")
+            elif path.suffix.lower() in (*DECODERS, *STACK_SUFFIXES) and path.name[0] != ".":
+                files.append(path)
+            else:
+                strays.append(path.name)
+    except OSError as error:
+        raise DataError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from None
+    if not files:
+        nested = any(name.endswith("/") for name in strays)
+        remedy = "Subfolders are not searched: name one, or a list of them." if nested else ""
+        raise DataError(f"There are no images in {folder}. {remedy or _formats()}")
+    return files, strays
+
+
+def _formats() -> str:
+    return f"Images end in {', '.join(sorted((*DECODERS, *STACK_SUFFIXES)))}."

@@ -1,0 +1,299 @@
+"""Cutting training and held-out patches, which share no pixels, from an album of images."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from cortexsim import checks, limits, threads
+from cortexsim.errors import DataError
+from cortexsim.stimuli import values
+from cortexsim.stimuli.decoding import Page
+from cortexsim.stimuli.images import Album
+from cortexsim.stimuli.sources import HELD_OUT, Raw, Record, Source
+
+# One part in this many of each image's width is held out, or of the images if they are small.
+HELD_OUT_PARTS = 8
+# Added to a patch's variance before dividing by it, so that blank sky is not raised to noise.
+CONTRAST_FLOOR = 0.01
+# Images are decoded on several threads only while they hold this many pixels between them.
+PIXELS_AT_ONCE = 16_000_000
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """The settings of `Stimuli.from_images` that decide the raw patches."""
+
+    patch: int
+    count: int
+    seed: int
+    remove_dc: bool
+    normalize_contrast: bool
+    log_intensity: bool
+    stripes: float | None
+    scramble: bool
+
+    def __post_init__(self) -> None:
+        checked: dict[str, object] = {
+            "patch": checks.integer("patch", self.patch, 2),
+            "count": checks.integer("count", self.count, 1),
+            "seed": checks.integer("seed", self.seed),
+        }
+        for name in ("remove_dc", "normalize_contrast", "log_intensity", "scramble"):
+            checked[name] = checks.flag(name, getattr(self, name))
+        if self.stripes is not None:
+            checked["stripes"] = checks.number("stripes (degrees)", self.stripes) % 180
+        vars(self).update(checked)
+        limits.require_within("samples", self.count, "Lower count.")
+        limits.require_within("values in a sample", self.patch**2, "Use a smaller patch.")
+
+
+@dataclass(frozen=True)
+class Region:
+    """Where in an image a patch's top left corner may lie: any row, and runs of columns."""
+
+    rows: int
+    columns: tuple[range, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return self.rows * sum(map(len, self.columns))
+
+    def corners(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Rows and columns of `count` corners, none repeated before all have been used."""
+        rounds, rest = divmod(count, self.size)
+        drawn = np.append(np.arange(count - rest), rng.choice(self.size, rest, replace=False))
+        columns = np.concatenate([np.arange(run.start, run.stop) for run in self.columns])
+        # Sorted corners read the image in the order in which it lies in memory.
+        row, column = np.divmod(np.sort(drawn % self.size), len(columns))
+        return row, columns[column]
+
+
+@dataclass(frozen=True, eq=False)
+class Patches(Source):
+    """Square patches from an album, an equal share from each image that is large enough."""
+
+    kind = "images"
+    album: Album
+    cutting: Cutting
+
+    def draw(self) -> Raw:
+        count, pixels = self.cutting.count, self.cutting.patch**2
+        train, held = self._regions
+        held_count = min(HELD_OUT, count, sum(region.size for region in held))
+        limits.require_memory(
+            4 * (count + held_count) * pixels + 16 * count,
+            f"{count:,} patches of {pixels:,} pixels",
+            "Lower count, or use a smaller patch.",
+        )
+        rng = np.random.default_rng([self.cutting.seed, 1])
+        sets = [
+            (np.empty((n, pixels), np.float32), regions, _deal_rows(n, regions, rng))
+            for n, regions in ((count, train), (held_count, held))
+        ]
+        firsts = np.cumsum([0, *map(len, self._shapes)])
+
+        def cut_part(part: int) -> None:
+            for index, page in enumerate(self.album.pages(part), firsts[part]):
+                jobs = [(out, regions[index], rows[index]) for out, regions, rows in sets]
+                if jobs := [job for job in jobs if len(job[2])]:
+                    self._cut(page, jobs, np.random.default_rng([self.cutting.seed, 2, index]))
+
+        largest = max(sum(h * w for h, w in shapes) for shapes in self._shapes)
+        workers = max(1, min(threads.default_threads(), PIXELS_AT_ONCE // largest))
+        list(threads.in_order(cut_part, self.album.parts, workers))
+        return sets[0][0], sets[1][0] if held_count else None
+
+    def prepare(self, rows: np.ndarray) -> np.ndarray:
+        if self.cutting.remove_dc:
+            rows = rows - rows.mean(axis=1, keepdims=True, dtype=float)
+        if self.cutting.normalize_contrast:
+            rows = rows / np.sqrt(rows.var(axis=1, keepdims=True, dtype=float) + CONTRAST_FLOOR)
+        return rows
+
+    def describe(self) -> str:
+        cutting, files = self.cutting, self.album.files
+        images = sum(map(len, self._shapes)) - len(self._too_small)
+        noun = "built-in photograph" if self.album.built_in else "image"
+        origin = f"{images:,} {noun}{'s' * (images != 1)}"
+        if files and not self.album.built_in:
+            origin += f" in {files.paths[0] if len(files.names) == 1 else files.folder}"
+        changes = {
+            "log intensity": cutting.log_intensity,
+            "phase-scrambled": cutting.scramble,
+            f"stripes at {cutting.stripes or 0:g}°": cutting.stripes is not None,
+            "contrast normalized": cutting.normalize_contrast,
+        }
+        size = f"{cutting.count:,} patches of {cutting.patch}×{cutting.patch} from {origin}"
+        return ", ".join([size, *(change for change, made in changes.items() if made)])
+
+    def notes(self, strays: list[str]) -> list[str]:
+        """What a user would want to know about how the images were used."""
+        train, held = (sum(region.size for region in regions) for regions in self._regions)
+        notes = []
+        if files := self.album.files:
+            parts = zip(files.names, self._shapes, strict=True)
+            strays = strays + [name for name, shapes in parts if not shapes]
+        if strays:
+            notes.append(f"Skipped what is not an image: {_some(strays)}.")
+        if self._too_small:
+            notes.append(f"Skipped images smaller than a patch: {_some(self._too_small)}.")
+        if train < self.cutting.count:
+            notes.append(f"The images hold only {train:,} different patches, so patches repeat.")
+        if not held:
+            notes.append("The images are too small to hold any patches out.")
+        return notes
+
+    def verify(self) -> None:
+        if self.album.files:
+            self.album.files.verify()
+
+    def identity(self) -> object:
+        return [asdict(self.cutting), self.album.identity()]
+
+    def record(self) -> Record:
+        album, arrays = self.album.record()
+        return {"settings": asdict(self.cutting), "album": album}, arrays
+
+    @classmethod
+    def restore(
+        cls, meta: dict[str, Any], arrays: dict[str, np.ndarray], moved_to: Path | None
+    ) -> Self:
+        return cls(Album.restore(meta["album"], arrays, moved_to), Cutting(**meta["settings"]))
+
+    @cached_property
+    def _survey(self) -> list[list[tuple[str, tuple[int, int]]]]:
+        """Each part's images, as names and shapes. Only the headers of picture files are read."""
+        return [[(p.name, p.shape) for p in self.album.pages(part)] for part in self.album.parts]
+
+    @cached_property
+    def _shapes(self) -> list[list[tuple[int, int]]]:
+        return [[shape for _, shape in part] for part in self._survey]
+
+    @cached_property
+    def _too_small(self) -> list[str]:
+        return [
+            f"{name} ({shape[0]}×{shape[1]})"
+            for part in self._survey
+            for name, shape in part
+            if min(shape) < self.cutting.patch
+        ]
+
+    @cached_property
+    def _regions(self) -> tuple[list[Region], list[Region]]:
+        """For each image, where training patches may lie and where held-out ones may."""
+        patch = self.cutting.patch
+        shapes = [shape for part in self._shapes for shape in part]
+        if not shapes:
+            where = _some(
+                [str(path) for path in self.album.files.paths] if self.album.files else []
+            )
+            raise DataError(f"{where} holds no array that could be an image. Check the path.")
+        if len(self._too_small) == len(shapes):
+            raise DataError(
+                f"Every image is smaller than a {patch}×{patch} patch: {_some(self._too_small)}. "
+                "Use a smaller patch, or larger images."
+            )
+        train, held = _split(shapes, patch, np.random.default_rng([self.cutting.seed, 0]))
+        return train, held
+
+    def _cut(
+        self,
+        page: Page,
+        jobs: list[tuple[np.ndarray, Region, np.ndarray]],
+        rng: np.random.Generator,
+    ) -> None:
+        """For each job (matrix, region, rows), fill those rows with patches from that region."""
+        patch = self.cutting.patch
+        windows = sliding_window_view(self._as_seen(page, rng), (patch, patch))
+        for matrix, region, rows in jobs:
+            top, left = region.corners(len(rows), rng)
+            for block in threads.slices(len(rows), max(1, 2**16 // patch**2)):
+                cut = windows[top[block], left[block]].reshape(-1, patch**2)
+                matrix[rows[block]] = self.prepare(cut)
+
+    def _as_seen(self, page: Page, rng: np.random.Generator) -> np.ndarray:
+        """The image as patches are cut from it: altered as asked, with mean 0 and variance 1."""
+        image = page.read()
+        values.require_finite(image, page.name)
+        if self.cutting.log_intensity:
+            _take_log(image, page.name)
+        _standardize(image, page.name)
+        if self.cutting.scramble or self.cutting.stripes is not None:
+            from cortexsim.stimuli import rearing
+
+            limits.require_memory(64 * image.size, f"Filtering {page.name}", "Shrink the image.")
+            if self.cutting.scramble:
+                image = rearing.scrambled(image, rng)
+            if self.cutting.stripes is not None:
+                image = rearing.striped(image, self.cutting.stripes)
+            _standardize(image, page.name)
+        return image
+
+
+def _split(
+    shapes: list[tuple[int, int]], patch: int, rng: np.random.Generator
+) -> tuple[list[Region], list[Region]]:
+    """Reserve an upright band of each image, which samples sky and ground alike.
+
+    Small images have no band to spare. If there are enough of them, some are held out whole.
+    """
+    small = [k for k, shape in enumerate(shapes) if patch <= min(shape) and shape[1] < 4 * patch]
+    whole = set(small if len(small) >= HELD_OUT_PARTS else ())
+    reserved = set(small[HELD_OUT_PARTS - 1 :: HELD_OUT_PARTS])
+    train, held = [], []
+    for index, (height, width) in enumerate(shapes):
+        if index in whole or width < 2 * patch:
+            start, stop = 0, width if index in reserved else 0
+        else:
+            band = max(patch, width // HELD_OUT_PARTS)
+            start = int(rng.integers(width - band + 1)) if width >= 4 * patch else 0
+            stop = start + band
+        rows = max(height - patch + 1, 0)
+        train.append(Region(rows, (range(start - patch + 1), range(stop, width - patch + 1))))
+        held.append(Region(rows, (range(start, stop - patch + 1),)))
+    return train, held
+
+
+def _deal_rows(count: int, regions: list[Region], rng: np.random.Generator) -> list[np.ndarray]:
+    """Deal the shuffled rows of a matrix out to the images.
+
+    Shares are equal, except that no image repeats a patch while another has some to spare.
+    """
+    sizes = np.array([region.size for region in regions])
+    rounds, wanted = divmod(count, max(int(sizes.sum()), 1))
+    shares = rounds * sizes
+    shuffled = rng.permutation(len(sizes))
+    for served, index in enumerate(shuffled[np.argsort(sizes[shuffled], kind="stable")]):
+        share = min(sizes[index], wanted // (len(sizes) - served))
+        shares[index] += share
+        wanted -= share
+    return np.split(rng.permutation(count), np.cumsum(shares)[:-1])
+
+
+def _take_log(image: np.ndarray, name: str) -> None:
+    if image.min() < 0:
+        raise DataError(
+            f"{name} has negative values, so it does not hold intensities and has no logarithm. "
+            "Turn log_intensity off."
+        )
+    # Black has no logarithm, so it counts as the darkest grey in the picture.
+    darkest = image.min(where=image > 0, initial=image.max()) or 1.0
+    np.log(np.maximum(image, darkest, out=image), out=image)
+
+
+def _standardize(image: np.ndarray, name: str) -> None:
+    low, high = float(image.min()), float(image.max())
+    if high - low <= 1e-12 * abs(high):
+        raise DataError(f"{name} is constant, so it has no contrast to learn from. Remove it.")
+    image /= max(-low, high)  # Whatever the units, the squares now neither overflow nor vanish.
+    image -= image.mean()
+    image /= image.std()
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+    return ", ".join(names[:5]) + more

@@ -1,0 +1,118 @@
+"""What raw samples come from, and how the files behind them are recognized again."""
+
+import hashlib
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from cortexsim import limits, threads
+from cortexsim.errors import DataError
+
+PathLike = str | os.PathLike[str]
+Raw = tuple[np.ndarray, np.ndarray | None]
+Record = tuple[dict[str, Any], dict[str, np.ndarray]]
+
+HELD_OUT = 20_000
+
+
+class Source(ABC):
+    """A recipe for raw samples, which gives the same ones every time."""
+
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def draw(self) -> Raw:
+        """Training and held-out samples, (n, pixels). The caller may overwrite writable ones."""
+
+    @abstractmethod
+    def identity(self) -> object:
+        """JSON-able values that fix the samples: settings and hashes, but no paths."""
+
+    @abstractmethod
+    def record(self) -> Record:
+        """What `restore` needs."""
+
+    @classmethod
+    @abstractmethod
+    def restore(
+        cls, meta: dict[str, Any], arrays: dict[str, np.ndarray], moved_to: Path | None
+    ) -> Self:
+        """The recorded source, without reading any file."""
+
+    def verify(self) -> None:  # noqa: B027  Most sources have no files to check.
+        """Raise an error if a file behind the samples is missing or has changed."""
+
+    def prepare(self, rows: np.ndarray) -> np.ndarray:
+        """Do to new samples (n, pixels) what `draw` does to its own."""
+        return rows
+
+
+@dataclass(frozen=True)
+class Files:
+    """Files as they were when first read: their names under one folder, and their SHA-256."""
+
+    folder: str
+    names: Sequence[str]
+    digests: Sequence[str]
+
+    @classmethod
+    def of(cls, paths: Sequence[Path]) -> "Files":
+        shared = os.path.commonprefix([path.parent.parts for path in paths])
+        names = [Path(*path.parts[len(shared) :]).as_posix() for path in paths]
+        return cls(str(Path(*shared)), names, list(threads.in_order(_file_digest, paths)))
+
+    @property
+    def paths(self) -> list[Path]:
+        return [Path(self.folder, name) for name in self.names]
+
+    def moved_to(self, place: Path | None) -> "Files":
+        """The same files in another folder. A single file may also have been renamed."""
+        if place is None:
+            return self
+        if len(self.names) == 1 and place.is_file():
+            return Files(str(place.parent), [place.name], self.digests)
+        return Files(str(place), self.names, self.digests)
+
+    def verify(self) -> None:
+        for path, digest in zip(self.paths, self.digests, strict=True):
+            if not os.path.isfile(path):  # noqa: PTH113  Path.is_file raises on a locked folder.
+                raise DataError(
+                    f"The stimuli were made from {path}, which is missing. "
+                    "Put it back, or say where the source has moved to."
+                )
+            if _file_digest(path) != digest:
+                raise DataError(
+                    f"{path} has changed since the stimuli were made from it. "
+                    "Restore the original, or start a new run."
+                )
+
+
+def absolute(path: object) -> Path:
+    """The full path that a user means."""
+    if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
+        raise DataError(f"Expected the path of a file or folder, not {path!r:.80}.")
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111  Keeps links.
+
+
+def require_file(path: Path) -> None:
+    """Refuse a file that is missing, empty or too large."""
+    if not os.path.isfile(path):  # noqa: PTH113
+        raise DataError(f"There is no file {path}. Check the path.")
+    size = path.stat().st_size
+    if size == 0:
+        raise DataError(f"{path} is empty (0 bytes). Remove it, or fetch it again.")
+    limits.require_within("bytes in a file", size, f"Split {path}.")
+
+
+def _file_digest(path: Path) -> str:
+    require_file(path)
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error

@@ -1,0 +1,71 @@
+"""Images kept as arrays: which axis counts the images, and which holds the colours."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from cortexsim.errors import DataError
+from cortexsim.stimuli.decoding import Page, luminance
+
+
+def looks_like_images(array: np.ndarray) -> bool:
+    """Whether a variable in a file could be images, and not a list of labels or a parameter."""
+    return array.dtype.kind in "biuf" and 2 <= array.ndim <= 4 and sorted(array.shape)[-2] > 4
+
+
+def as_stack(array: np.ndarray, name: str, axis: int | None, matlab: bool = False) -> np.ndarray:
+    """A view of shape (images, height, width) or (images, height, width, channels).
+
+    Unless `axis` says otherwise, NumPy counts images along the first axis and MATLAB the last.
+    """
+    if not 2 <= array.ndim <= 4 or array.size == 0:
+        raise DataError(
+            f"{name} has the shape {array.shape}. An image is (height, width), with or without "
+            "an axis of colours, and a stack has one axis more."
+        )
+    if array.ndim == 2 or (axis is None and array.ndim == 3 and _is_colour(array, matlab)):
+        return array[None]
+    if axis is None:
+        axis = _stack_axis(array.shape, name, matlab)
+    stack = np.moveaxis(array, min(axis, array.ndim - 1), 0)
+    if stack.ndim == 4 and stack.shape[3] > 4:
+        stack = np.moveaxis(stack, 1, 3)
+        if stack.shape[3] > 4:
+            raise DataError(
+                f"{name} has the shape {array.shape}, with no axis of up to 4 colours. "
+                "Give a stack of shape (images, height, width)."
+            )
+    return stack
+
+
+def stack_pages(stack: np.ndarray, name: str) -> Iterator[Page]:
+    for index, image in enumerate(stack):
+        label = f"{name}, image {index}" if len(stack) > 1 else name
+        yield Page(label, (image.shape[0], image.shape[1]), partial(luminance, image))
+
+
+def _is_colour(array: np.ndarray, matlab: bool) -> bool:
+    """Three or four planes are colours if they hold intensities, as imread would give them."""
+    if array.shape[2] not in (3, 4):
+        return False
+    return array.dtype.kind != "f" or not (matlab or array.min() < 0)
+
+
+def _stack_axis(shape: tuple[int, ...], name: str, matlab: bool) -> int:
+    if len(shape) == 4:
+        return 3 if shape[2] <= 4 and (matlab or shape[3] > 4) else 0
+
+    def aspect(axis: int) -> float:
+        height, width = np.delete(shape, axis)
+        return max(height / width, width / height)
+
+    usual, other = (2, 0) if matlab else (0, 2)
+    if aspect(usual) >= 4 and aspect(other) <= 2:
+        return other  # The usual reading would give slivers.
+    if aspect(other) == 1 and aspect(usual) > 1:
+        raise DataError(
+            f"{name} has the shape {shape}, which could be {shape[0]} images or {shape[2]}. "
+            "Set stack_axis to 0 for (images, height, width), or to 2 for (height, width, images)."
+        )
+    return usual

@@ -1,0 +1,344 @@
+"""`Stimuli`: whitened samples, together with the recipe that made them."""
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cortexsim import checks, threads
+from cortexsim.errors import DataError, SettingError, StorageError
+from cortexsim.stimuli import matrices, values
+from cortexsim.stimuli.images import Album, ImageSource
+from cortexsim.stimuli.patches import Cutting, Patches
+from cortexsim.stimuli.planted import Planted
+from cortexsim.stimuli.sources import PathLike, Raw, Record, Source, absolute
+from cortexsim.stimuli.whitening import Whitening, require_white
+
+SOURCES: tuple[type[Source], ...] = (Patches, matrices.GivenSamples, Planted)
+WHITENING_PARTS = ("mean", "matrix", "inverse")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Stimuli:
+    """Whitened samples for neurons to learn from. They never change once made.
+
+    Make them with `from_images`, `from_array`, `from_file` or `planted`.
+
+    Attributes:
+        whitening: the map from raw samples to `samples`.
+        count: the number of training samples.
+        patch_shape: (height, width), or None if the samples are not images.
+        notes: what was skipped or assumed on the way.
+    """
+
+    whitening: Whitening
+    count: int
+    patch_shape: tuple[int, int] | None
+    notes: tuple[str, ...]
+    _source: Source
+    _origin: str
+    # "fitted" to these samples, "absent" because they came white, or "borrowed" from others.
+    _whitening_is: str
+    # One whitened sample, by which a rebuild knows that it has made the same ones again.
+    _witness: np.ndarray
+
+    @classmethod
+    def from_images(
+        cls,
+        source: ImageSource = None,
+        patch: int = 16,
+        count: int = 100_000,
+        dims: int | None = None,
+        remove_dc: bool = True,
+        seed: int = 0,
+        normalize_contrast: bool = False,
+        log_intensity: bool = False,
+        stripes: float | None = None,
+        scramble: bool = False,
+        *,
+        variable: str | None = None,
+        stack_axis: int | None = None,
+    ) -> "Stimuli":
+        """Whitened patches, in random order, from images scaled to mean 0 and variance 1.
+
+        Args:
+            source: a folder, a file or an array, or a list of them; None for the built-in
+                photographs.
+            patch: the side of a patch, in pixels.
+            count: the number of training patches.
+            dims: how many principal components to keep; None keeps all that the data has.
+            remove_dc: subtract each patch's mean, which costs one dimension.
+            seed: decides where patches are cut.
+            normalize_contrast: divide each patch by its standard deviation.
+            log_intensity: take the logarithm of each image first.
+            stripes: rear on contours of this orientation, in degrees anticlockwise from horizontal.
+            scramble: randomize each image's phases, which keeps its spectrum but not its edges.
+            variable: which array of a .mat file holds the images, if there are several.
+            stack_axis: which axis of a stack counts the images, if that is not evident.
+        """
+        cutting = Cutting(
+            patch, count, seed, remove_dc, normalize_contrast, log_intensity, stripes, scramble
+        )
+        dims = _checked_dims(dims, whiten=True)
+        album, strays = Album.open(source, variable, stack_axis)
+        return cls._cut(Patches(album, cutting), strays, dims, None)
+
+    @classmethod
+    def from_array(
+        cls,
+        x: ArrayLike,
+        whiten: bool = True,
+        dims: int | None = None,
+        held_out: ArrayLike | None = None,
+        patch_shape: tuple[int, int] | None = None,
+    ) -> "Stimuli":
+        """Train on every row of `x`, (samples, values) or (samples, height, width), in order.
+
+        Args:
+            whiten: if False, the values are used as given, and must be close to white.
+            dims: how many principal components to keep; None keeps all that the data has.
+            held_out: further samples, on which analyses can measure what was learned.
+            patch_shape: (height, width), if each row is an image laid out row by row.
+        """
+        dims = _checked_dims(dims, whiten)
+        x = values.real_array(x, "The samples")
+        raw = matrices.own_samples(x, whiten, "The samples")
+        if held_out is not None:
+            held_out = matrices.own_samples(held_out, whiten, "held_out", raw.shape[1])
+        source = matrices.GivenSamples(raw, held_out)
+        shape = matrices.patch_shape_of(x.shape, patch_shape)
+        origin = f"{len(raw):,} samples of {raw.shape[1]:,} values"
+        return cls._whiten(source, source.draw(), origin, shape, [], dims, whiten)
+
+    @classmethod
+    def planted(
+        cls,
+        graph: nx.Graph,
+        count: int = 50_000,
+        seed: int = 0,
+        sharing: float = 1.0,
+        kurtosis: float = 6.0,
+    ) -> "Stimuli":
+        """A random mixture of one sparse source for each node, whose answer is in `truth`.
+
+        Args:
+            sharing: how much a neighbour adds to a source's variance, against 1 for the node
+                itself. At 0 the sources are independent.
+            kurtosis: the sources' excess kurtosis. Higher is sparser; a Laplace source has 3.
+        """
+        source = Planted.on(graph, count, seed, sharing, kurtosis)
+        kind = "topographic" if source.pools.nnz > source.sources else "independent"
+        origin = f"{source.count:,} samples of {source.sources:,} planted {kind} sources"
+        return cls._whiten(source, source.draw(), origin, None, [])
+
+    @property
+    def samples(self) -> np.ndarray:
+        """The training samples: (count, dims), float32."""
+        return self._data[0]
+
+    @property
+    def held_out(self) -> np.ndarray | None:
+        """Samples that training never sees, whitened the same way: (m, dims), float32."""
+        return self._data[1]
+
+    @property
+    def dims(self) -> int:
+        return self.whitening.dims
+
+    @property
+    def description(self) -> str:
+        """One line for a summary."""
+        how = {"fitted": "whitened to", "absent": "given white, in"}.get(
+            self._whitening_is, "through an earlier whitening to"
+        )
+        return f"{self._origin}, {how} {self.dims:,} dimensions"
+
+    @cached_property
+    def truth(self) -> np.ndarray | None:
+        """The unit weights (sources, dims) that recover planted sources, in `list(graph)` order."""
+        if not isinstance(self._source, Planted):
+            return None
+        with threads.serial_blas():
+            rows = self._source.mixing @ self.whitening.inverse.T
+        return values.frozen(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-300))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hex string that identifies the data and the settings, wherever the files are."""
+        borrowed = self._whitening_is == "borrowed"
+        whitening = self.whitening.fingerprint if borrowed else [self._whitening_is, self.dims]
+        facts = [self._source.kind, self._source.identity(), whitening, self.patch_shape]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+
+    def transform(self, raw: ArrayLike) -> np.ndarray:
+        """New samples (n, pixels) or (n, height, width), treated like ours: (n, dims), float32.
+
+        Patches should be cut from an image with mean 0 and variance 1. `on_images` does it all.
+        """
+        rows = values.sample_rows(raw, "The samples", self.whitening.pixels)
+        values.require_finite(rows, "The samples")
+        return self.whitening.apply(self._source.prepare(rows))
+
+    def on_images(
+        self,
+        source: ImageSource,
+        count: int | None = None,
+        *,
+        variable: str | None = None,
+        stack_axis: int | None = None,
+    ) -> "Stimuli":
+        """Patches of other images, cut and whitened as these were. The old images may be gone."""
+        if not isinstance(self._source, Patches):
+            raise DataError(
+                "These stimuli were not cut from images. Pass new samples to transform() instead."
+            )
+        cutting = replace(self._source.cutting, count=self.count if count is None else count)
+        album, strays = Album.open(source, variable, stack_axis)
+        return self._cut(Patches(album, cutting), strays, None, self.whitening)
+
+    def through(self, whitening: Whitening) -> "Stimuli":
+        """The same raw samples in another whitening's coordinates, and so not exactly white."""
+        if not isinstance(whitening, Whitening):
+            raise SettingError(
+                f"Expected a Whitening, such as stimuli.whitening, not {type(whitening).__name__}."
+            )
+        if whitening == self.whitening:
+            return self
+        if whitening.pixels != self.whitening.pixels:
+            raise DataError(
+                f"These samples have {self.whitening.pixels} values each, but the whitening takes "
+                f"{whitening.pixels}. Make the new stimuli with the old ones' patch size or "
+                "number of features."
+            )
+        self._source.verify()
+        raw, notes = self._source.draw(), list(self.notes)
+        return self._whiten(self._source, raw, self._origin, self.patch_shape, notes, use=whitening)
+
+    def record(self) -> Record:
+        """What `from_record` needs: a dict of JSON-able values, and a dict of arrays."""
+        recipe, arrays = self._source.record()
+        meta = {
+            "kind": self._source.kind,
+            "recipe": recipe,
+            "count": self.count,
+            "patch_shape": self.patch_shape and list(self.patch_shape),
+            "origin": self._origin,
+            "notes": list(self.notes),
+            "whitening": self._whitening_is,
+        }
+        whitening = {f"whitening_{part}": getattr(self.whitening, part) for part in WHITENING_PARTS}
+        return meta, {**whitening, "witness": self._witness, **arrays}
+
+    @classmethod
+    def from_record(
+        cls, meta: dict[str, Any], arrays: dict[str, np.ndarray], source: PathLike | None = None
+    ) -> "Stimuli":
+        """Recorded stimuli, whose files are read only when the samples are first needed.
+
+        Args:
+            source: the folder or file that the images or samples are in now, if they have moved.
+        """
+        moved_to = None if source is None else absolute(source)
+        try:
+            kind = {kind.kind: kind for kind in SOURCES}[meta["kind"]]
+            return cls(
+                whitening=Whitening(*(arrays[f"whitening_{part}"] for part in WHITENING_PARTS)),
+                count=checks.integer("count", meta["count"], 1),
+                patch_shape=meta["patch_shape"] and tuple(meta["patch_shape"]),
+                notes=tuple(meta["notes"]),
+                _source=kind.restore(meta["recipe"], arrays, moved_to),
+                _origin=meta["origin"],
+                _whitening_is=meta["whitening"],
+                _witness=values.kept(arrays["witness"]),
+            )
+        except (LookupError, TypeError, ValueError) as error:
+            raise StorageError(
+                f"The record of the stimuli is damaged ({error!r}). Use another copy of the file."
+            ) from error
+
+    @classmethod
+    def _cut(
+        cls, source: Patches, strays: list[str], dims: int | None, use: Whitening | None
+    ) -> "Stimuli":
+        raw, shape = source.draw(), (source.cutting.patch, source.cutting.patch)
+        return cls._whiten(
+            source, raw, source.describe(), shape, source.notes(strays), dims, use=use
+        )
+
+    @classmethod
+    def _whiten(
+        cls,
+        source: Source,
+        raw: Raw,
+        origin: str,
+        patch_shape: tuple[int, int] | None,
+        notes: list[str],
+        dims: int | None = None,
+        whiten: bool = True,
+        use: Whitening | None = None,
+    ) -> "Stimuli":
+        """Stimuli from the source's `raw` samples, which may be overwritten."""
+        count, pixels = raw[0].shape
+        if use is not None:
+            whitening, whitening_is = use, "borrowed"
+        elif whiten:
+            whitening, whitening_is = Whitening.fit(raw[0], dims), "fitted"
+        else:
+            require_white(raw[0])
+            whitening, whitening_is = Whitening.identity(pixels), "absent"
+        data = _whitened(raw, whitening)
+        stimuli = cls(
+            whitening=whitening,
+            count=count,
+            patch_shape=patch_shape,
+            notes=tuple(notes),
+            _source=source,
+            _origin=origin,
+            _whitening_is=whitening_is,
+            _witness=values.kept(data[0][-1]),
+        )
+        vars(stimuli)["_data"] = data
+        return stimuli
+
+    @cached_property
+    def _data(self) -> Raw:
+        """The samples, rebuilt from their source for stimuli that came from a record."""
+        self._source.verify()
+        data = _whitened(self._source.draw(), self.whitening)
+        # Other hardware may round differently, but other patches differ altogether.
+        if np.abs(data[0][-1] - self._witness).max() > 0.25 * np.abs(self._witness).max() + 1e-4:
+            raise DataError(
+                "The source is unchanged, but gives other samples than when it was recorded. "
+                "Install the versions of NumPy and cortexsim that made the record."
+            )
+        return data
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"record": self.record(), "data": self._data}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        (meta, arrays), data = state["record"], state["data"]
+        # Frozen first, so that samples that are their own source are still held only once.
+        for array in (*arrays.values(), *data):
+            if array is not None:
+                values.frozen(array)
+        vars(self).update(vars(Stimuli.from_record(meta, arrays)), _data=data)
+
+    def __repr__(self) -> str:
+        return f"<Stimuli: {self.description}>"
+
+
+def _whitened(raw: Raw, whitening: Whitening) -> Raw:
+    samples, held_out = raw
+    return whitening.consume(samples), None if held_out is None else whitening.consume(held_out)
+
+
+def _checked_dims(dims: int | None, whiten: bool) -> int | None:
+    if not checks.flag("whiten", whiten) and dims is not None:
+        raise SettingError("dims needs whiten=True: samples used as given keep their dimensions.")
+    return None if dims is None else checks.integer("dims", dims, 1)
