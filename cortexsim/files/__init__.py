@@ -1,0 +1,1 @@
+"""Tables and arrays as people save them. What they mean is for `topology` and `stimuli`."""
