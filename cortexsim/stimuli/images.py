@@ -12,16 +12,19 @@ import numpy as np
 
 from cortexsim import checks, limits
 from cortexsim.errors import DataError
+from cortexsim.files.opening import PathLike
 from cortexsim.stimuli import stacks, values
 from cortexsim.stimuli.decoding import DECODERS, Page
-from cortexsim.stimuli.sources import Files, PathLike, Record, absolute
-from cortexsim.stimuli.variables import choose_variable, read_variables
+from cortexsim.stimuli.sources import Files, Record, absolute
+from cortexsim.stimuli.variables import read_variable
 
 ImageSource = PathLike | np.ndarray | Iterable[PathLike] | Iterable[np.ndarray] | None
 
 # The CC0 photographs in scikit-image's wheel.
 PHOTOGRAPHS = ("camera.png", "chelsea.png", "coffee.png", "grass.png", "gravel.png")
 STACK_SUFFIXES = (".mat", ".npy")
+# A narrower array in a file is a table of labels or parameters, and not an image.
+SMALLEST_SIDE = 5
 
 
 def read_images(
@@ -78,24 +81,24 @@ class Album:
     def parts(self) -> range:
         return range(len(self.files.names if self.files else self.arrays))
 
+    @property
+    def has_array_files(self) -> bool:
+        """Whether any file is a stack, which may be large and is read on one thread only."""
+        return bool(self.files and any(p.suffix.lower() not in DECODERS for p in self.files.paths))
+
     def pages(self, part: int) -> Iterator[Page]:
         """The images in one part. Each can be read until the iteration ends."""
         if self.files is None:
-            return stacks.stack_pages(self.arrays[part], f"Array {part}")
+            yield from stacks.stack_pages(self.arrays[part], f"Array {part}")
+            return
         path = Path(self.files.folder, self.files.names[part])
         suffix = path.suffix.lower()
         if suffix in DECODERS:
-            return DECODERS[suffix](path)
-        found = {
-            name: array
-            for name, array in read_variables(path).items()
-            if stacks.looks_like_images(array)
-        }
-        if not found:
-            return iter(())
-        array = choose_variable(found, self.variable, path)
-        stack = stacks.as_stack(array, str(path), self.stack_axis, matlab=suffix == ".mat")
-        return stacks.stack_pages(stack, str(path))
+            yield from DECODERS[suffix](path)
+            return
+        for array in read_variable(path, self.variable, least=SMALLEST_SIDE):
+            stack = stacks.as_stack(array, str(path), self.stack_axis, matlab=suffix == ".mat")
+            yield from stacks.stack_pages(stack, str(path))
 
     def __iter__(self) -> Iterator[Page]:
         for part in self.parts:

@@ -64,7 +64,7 @@ class Region:
 
     def corners(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Rows and columns of `count` corners, none repeated before all have been used."""
-        rounds, rest = divmod(count, self.size)
+        rest = count % self.size
         drawn = np.append(np.arange(count - rest), rng.choice(self.size, rest, replace=False))
         columns = np.concatenate([np.arange(run.start, run.stop) for run in self.columns])
         # Sorted corners read the image in the order in which it lies in memory.
@@ -104,7 +104,11 @@ class Patches(Source):
 
         largest = max(sum(h * w for h, w in shapes) for shapes in self._shapes)
         workers = max(1, min(threads.default_threads(), PIXELS_AT_ONCE // largest))
-        list(threads.in_order(cut_part, self.album.parts, workers))
+        list(
+            threads.in_order(
+                cut_part, self.album.parts, 1 if self.album.has_array_files else workers
+            )
+        )
         return sets[0][0], sets[1][0] if held_count else None
 
     def prepare(self, rows: np.ndarray) -> np.ndarray:
@@ -197,8 +201,7 @@ class Patches(Source):
                 f"Every image is smaller than a {patch}×{patch} patch: {_some(self._too_small)}. "
                 "Use a smaller patch, or larger images."
             )
-        train, held = _split(shapes, patch, np.random.default_rng([self.cutting.seed, 0]))
-        return train, held
+        return _split(shapes, patch, np.random.default_rng([self.cutting.seed, 0]))
 
     def _cut(
         self,

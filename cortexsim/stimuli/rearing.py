@@ -3,8 +3,10 @@
 import numpy as np
 from scipy import fft
 
-STRIPE_BANDWIDTH = np.radians(12.0)
-STRIPE_LEAK = 0.0
+# The standard deviation of the orientations that stripe rearing lets through.
+STRIPE_BANDWIDTH = np.radians(15.0)
+# What is left of the other orientations. It keeps the patches at full rank.
+STRIPE_LEAK = 0.05
 
 
 def striped(image: np.ndarray, degrees: float) -> np.ndarray:
@@ -24,6 +26,16 @@ def striped(image: np.ndarray, degrees: float) -> np.ndarray:
 
 def scrambled(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Keep the amplitude spectrum and draw the phases at random, which leaves no edges."""
+    # The Fourier transform joins opposite borders, and the jump there would turn into horizontal
+    # and vertical streaks. Take out the smooth image that has that jump (Moisan, 2011).
+    jumps = np.zeros_like(image)
+    for jump, seen in ((jumps, image), (jumps.T, image.T)):
+        jump[0] += seen[-1] - seen[0]
+        jump[-1] -= seen[-1] - seen[0]
+    down, right = fft.fftfreq(image.shape[0])[:, None], fft.rfftfreq(image.shape[1])
+    laplacian = 2 * np.cos(2 * np.pi * down) + 2 * np.cos(2 * np.pi * right) - 4
+    laplacian[0, 0] = 1
+    amplitudes = np.abs(fft.rfft2(image) - fft.rfft2(jumps) / laplacian)
     # The phases of white noise have the symmetry that a real image needs.
     noise = fft.rfft2(rng.standard_normal(image.shape))
-    return fft.irfft2(np.abs(fft.rfft2(image)) * noise / np.abs(noise), image.shape)
+    return fft.irfft2(amplitudes * noise / np.abs(noise), image.shape)

@@ -5,15 +5,15 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from cortexsim import limits, threads
 from cortexsim.errors import DataError
+from cortexsim.files.opening import reading
 
-PathLike = str | os.PathLike[str]
 Raw = tuple[np.ndarray, np.ndarray | None]
 Record = tuple[dict[str, Any], dict[str, np.ndarray]]
 
@@ -62,9 +62,10 @@ class Files:
 
     @classmethod
     def of(cls, paths: Sequence[Path]) -> "Files":
-        shared = os.path.commonprefix([path.parent.parts for path in paths])
+        levels = zip(*(path.parent.parts for path in paths), strict=False)
+        shared = [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
         names = [Path(*path.parts[len(shared) :]).as_posix() for path in paths]
-        return cls(str(Path(*shared)), names, list(threads.in_order(_file_digest, paths)))
+        return cls(str(Path(*shared)), names, [_file_digest(path) for path in paths])
 
     @property
     def paths(self) -> list[Path]:
@@ -99,20 +100,6 @@ def absolute(path: object) -> Path:
     return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111  Keeps links.
 
 
-def require_file(path: Path) -> None:
-    """Refuse a file that is missing, empty or too large."""
-    if not os.path.isfile(path):  # noqa: PTH113
-        raise DataError(f"There is no file {path}. Check the path.")
-    size = path.stat().st_size
-    if size == 0:
-        raise DataError(f"{path} is empty (0 bytes). Remove it, or fetch it again.")
-    limits.require_within("bytes in a file", size, f"Split {path}.")
-
-
 def _file_digest(path: Path) -> str:
-    require_file(path)
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+    with reading(path, "a file") as plain, plain.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -9,11 +9,6 @@ from cortexsim.errors import DataError
 from cortexsim.stimuli.decoding import Page, luminance
 
 
-def looks_like_images(array: np.ndarray) -> bool:
-    """Whether a variable in a file could be images, and not a list of labels or a parameter."""
-    return array.dtype.kind in "biuf" and 2 <= array.ndim <= 4 and sorted(array.shape)[-2] > 4
-
-
 def as_stack(array: np.ndarray, name: str, axis: int | None, matlab: bool = False) -> np.ndarray:
     """A view of shape (images, height, width) or (images, height, width, channels).
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,14 +13,15 @@ from numpy.typing import ArrayLike
 
 from cortexsim import checks, threads
 from cortexsim.errors import DataError, SettingError, StorageError
+from cortexsim.files.opening import PathLike
 from cortexsim.stimuli import matrices, values
 from cortexsim.stimuli.images import Album, ImageSource
 from cortexsim.stimuli.patches import Cutting, Patches
 from cortexsim.stimuli.planted import Planted
-from cortexsim.stimuli.sources import PathLike, Raw, Record, Source, absolute
+from cortexsim.stimuli.sources import Files, Raw, Record, Source, absolute
 from cortexsim.stimuli.whitening import Whitening, require_white
 
-SOURCES: tuple[type[Source], ...] = (Patches, matrices.GivenSamples, Planted)
+SOURCES: tuple[type[Source], ...] = (Patches, matrices.GivenSamples, matrices.SampleFile, Planted)
 WHITENING_PARTS = ("mean", "matrix", "inverse")
 
 
@@ -114,6 +116,34 @@ class Stimuli:
         shape = matrices.patch_shape_of(x.shape, patch_shape)
         origin = f"{len(raw):,} samples of {raw.shape[1]:,} values"
         return cls._whiten(source, source.draw(), origin, shape, [], dims, whiten)
+
+    @classmethod
+    def from_file(
+        cls,
+        path: PathLike,
+        whiten: bool = True,
+        dims: int | None = None,
+        patch_shape: tuple[int, int] | None = None,
+        *,
+        variable: str | None = None,
+        sheet: str | None = None,
+        columns: Iterable[str | int] | None = None,
+    ) -> "Stimuli":
+        """`from_array` on the matrix in a .npy, .npz or .mat file, a CSV file or a spreadsheet.
+
+        Args:
+            variable: which array of a .mat or .npz file holds the samples, if there are several.
+            sheet: which sheet of a spreadsheet does.
+            columns: a table's features, by name or by position from 0. By default they are all
+                columns of numbers that do not label or count the rows.
+        """
+        dims, path = _checked_dims(dims, whiten), absolute(path)
+        chosen = matrices.checked_columns(columns)
+        source = matrices.SampleFile(Files.of([path]), bool(whiten), variable, sheet, chosen)
+        raw, shape, notes = source.read()
+        origin = f"{len(raw):,} samples of {raw.shape[1]:,} values from {path}"
+        patch_shape = matrices.patch_shape_of(shape, patch_shape)
+        return cls._whiten(source, (raw, None), origin, patch_shape, notes, dims, whiten)
 
     @classmethod
     def planted(
@@ -300,7 +330,7 @@ class Stimuli:
             _source=source,
             _origin=origin,
             _whitening_is=whitening_is,
-            _witness=values.kept(data[0][-1]),
+            _witness=values.frozen(data[0][-1].copy()),
         )
         vars(stimuli)["_data"] = data
         return stimuli

@@ -98,5 +98,5 @@ def digest(*arrays: np.ndarray) -> str:
 
 
 def kept(array: np.ndarray) -> np.ndarray:
-    """A read-only array with these values, which shares memory only if nobody can write to it."""
-    return array if array.flags.owndata and not array.flags.writeable else frozen(array.copy())
+    """`array` if it is read-only, and otherwise a read-only copy."""
+    return frozen(array.copy()) if array.flags.writeable else array

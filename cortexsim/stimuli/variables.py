@@ -1,25 +1,48 @@
 """Choosing among the arrays in a .npy, .npz or .mat file."""
 
+import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from cortexsim import checks
+from cortexsim import checks, limits
 from cortexsim.errors import DataError
+from cortexsim.files.arrays import is_numeric, read_arrays
+
+# `read_arrays` names the members of a cell array "images.1", "images.2" and so on.
+MEMBER = re.compile(r"\.\d+(?=\.|$)")
 
 
-def read_variables(path: Path) -> dict[str, np.ndarray]:
-    """The dense arrays in a file, by name."""
-    from cortexsim.files.arrays import read_arrays
+def read_variable(path: Path, variable: str | None, least: int) -> list[np.ndarray]:
+    """The array that the user named, or the only matrix or stack; a cell array gives several.
 
-    return {name: a for name, a in read_arrays(path).items() if isinstance(a, np.ndarray)}
+    An array counts only if two of its axes have `least` entries, which rules out lists of labels
+    and parameters. If none does, the list is empty.
+    """
+    stored: dict[str, Any] = read_arrays(path)
+    arrays = {
+        name: array
+        for name, array in stored.items()
+        if is_numeric(array) and array.ndim >= 2 and sorted(array.shape)[-2] >= least
+    }
+    groups: dict[str, list[str]] = {}
+    for name in sorted(arrays, key=lambda name: (len(name), name)):  # So that 10 follows 9.
+        groups.setdefault(MEMBER.sub("", name), []).append(name)
+    if not groups:
+        return []
+    if variable is None and len(groups) > 1:
+        listed = ", ".join(f"{name} {arrays[group[0]].shape}" for name, group in groups.items())
+        raise DataError(f"{path} holds several arrays: {listed}. Name one with variable.")
+    chosen = next(iter(groups)) if variable is None else checks.choice("variable", variable, groups)
+    return [_dense(arrays[name], path) for name in groups[chosen]]
 
 
-def choose_variable(found: dict[str, np.ndarray], variable: str | None, path: Path) -> np.ndarray:
-    """The only candidate, or the one that the user named."""
-    if variable is not None:
-        return found[checks.choice(f"variable of {path}:", variable, found)]
-    if len(found) > 1:
-        listed = ", ".join(f"{name} {array.shape}" for name, array in found.items())
-        raise DataError(f"{path} holds several arrays: {listed}. Name one with variable=.")
-    return next(iter(found.values()))
+def _dense(array: np.ndarray | sparse.sparray, path: Path) -> np.ndarray:
+    if isinstance(array, np.ndarray):
+        return array
+    limits.require_memory(
+        8 * np.prod(array.shape, dtype=float), f"Reading {path}", "Use less data."
+    )
+    return array.toarray()
