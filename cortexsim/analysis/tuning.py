@@ -9,7 +9,7 @@ from cortexsim import threads
 from cortexsim.analysis.cortical_map import NotApplicable, as_images
 
 SMALLEST_PATCH = 5
-ANGLES = np.arange(0.0, 180.0, 2.5)
+ANGLES = np.arange(0.0, 180.0)
 
 # Ringach, Shapley and Hawken (2002), 308 cells of macaque V1.
 MACAQUE_CIRCULAR_VARIANCE = (0.335, 0.605, 0.785)  # lower quartile, median, upper quartile
@@ -21,8 +21,8 @@ class Tuning:
     """Orientation tuning at each neuron's best frequency. A lesioned neuron's values are NaN.
 
     Attributes:
-        angles: (72,) orientations of the stripes, in degrees anticlockwise from horizontal.
-        curves: (neurons, 72), the amplitude of the response to a drifting grating, peaking at 1.
+        angles: (180,) orientations of the stripes, in degrees anticlockwise from horizontal.
+        curves: (neurons, 180), the amplitude of the response to a drifting grating, peaking at 1.
         orientation: (neurons,) degrees at the curve's peak.
         frequency: (neurons,) cycles per pixel of the best grating.
         circular_variance: (neurons,) 0 for a response to one orientation, 1 for equal ones to all.
@@ -42,7 +42,7 @@ def grating_tuning(filters: np.ndarray, patch_shape: tuple[int, int] | None) -> 
     images = patches(filters, patch_shape)
     _, frequency = best_gratings(images)
     curves = np.concatenate(
-        [_amplitudes(images[some], frequency[some]) for some in threads.slices(len(images), 256)]
+        [_amplitudes(images[some], frequency[some]) for some in threads.slices(len(images), 64)]
     )
     silent = np.where(curves.any(axis=1), 0, np.nan)
     curves /= (curves.max(axis=1) + silent)[:, None]
@@ -69,13 +69,16 @@ def pixel_axes(shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
     return np.arange(width) - (width - 1) / 2, (height - 1) / 2 - np.arange(height)
 
 
-def best_gratings(images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The orientation (radians) and frequency (cycles per pixel) of each image's spectral peak."""
+def best_gratings(images: np.ndarray, finest: float = 0.5) -> tuple[np.ndarray, np.ndarray]:
+    """The orientation (radians) and frequency (cycles per pixel) of each image's spectral peak.
+
+    Pixels can show a grating finer than 0.5 only near the diagonals.
+    """
     size = 4 * max(images.shape[1:])
     across, up = np.meshgrid(fft.rfftfreq(size), -fft.fftfreq(size))
     frequency = np.hypot(across, up).ravel()
     # At least half a cycle must fit in the patch, or the grating is only a change of brightness.
-    allowed = frequency >= 2 / size
+    allowed = (frequency >= 2 / size) & (frequency <= finest)
     scaled = images / np.maximum(np.abs(images).max(axis=(1, 2), keepdims=True), 1e-300)
     peak = np.empty(len(images), int)
     for some in threads.slices(len(images), 64):

@@ -4,15 +4,17 @@ import os
 from pathlib import Path
 from typing import cast
 
-import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from cortexsim import atomic, checks
 
 INK, MUTED, FAINT = "#1f2933", "#66727f", "#d5dae0"
 BLUE, RED = "#2a68a8", "#c84836"
-ANGLES = matplotlib.colormaps["hsv"]
+# A ring of hues of nearly even lightness, so that no angle stands out and 180° meets 0°.
+HUES = ["#e5566b", "#e08a2e", "#a9ac2a", "#3fb56f", "#22aebd", "#4a8be8", "#9a6be0", "#d459b5"]
+ANGLES = LinearSegmentedColormap.from_list("angles", [*HUES, HUES[0]])
 CHART = (4.4, 3.0)
 
 

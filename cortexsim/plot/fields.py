@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from cortexsim.analysis.cortical_map import CorticalMap
+from cortexsim.analysis.measures import Measures
 from cortexsim.plot import canvas
 from cortexsim.plot.mosaic import Mosaic
 
@@ -24,6 +25,16 @@ def receptive_fields(
     cortex = CorticalMap.of(source, samples=False)
     mosaic = mosaic or Mosaic.of(cortex.graph, cortex.patch_shape)
     return show(mosaic.draw(cortex.fields(field)), ax)
+
+
+def gabor_fits(measures: Measures, ax: Axes | None = None, *, mosaic: Mosaic | None = None) -> Axes:
+    """The fitted Gabor functions, laid out like the fields. Poor fits are faded."""
+    gabors, cortex = measures["gabors"], measures.map
+    mosaic = mosaic or Mosaic.of(cortex.graph, cortex.patch_shape)
+    picture = mosaic.draw(gabors.fitted)
+    opacity = np.where(gabors.good, 255, 60).astype(np.uint8)[:, None, None, None]
+    picture[..., 3] = mosaic.compose(opacity, cortex.alive)[..., 3]
+    return show(picture, ax)
 
 
 def show(picture: np.ndarray, ax: Axes | None) -> Axes:

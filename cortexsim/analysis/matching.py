@@ -1,0 +1,147 @@
+"""One map against another, and against planted sources. Signs and places are arbitrary."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+
+from cortexsim import limits
+from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable, rows, unit_rows
+from cortexsim.analysis.neighbourhood import Neighbourhood
+from cortexsim.analysis.nulls import NullTest
+from cortexsim.errors import DataError
+
+if TYPE_CHECKING:
+    from cortexsim.analysis.cortical_map import Source
+
+
+@dataclass(frozen=True, eq=False)
+class Matching:
+    """The best one-to-one match of some originals to a map's neurons.
+
+    Attributes:
+        partner: (originals,) the row of each one's neuron, or -1 if it has none.
+        correlations: (originals,) |corr| of each with its partner, or NaN.
+        correlation: their median.
+        edges: the share of the originals' edges, by weight, whose two partners are neighbours,
+            against shuffles of the partners. None where the graphs leave nothing to test.
+    """
+
+    partner: np.ndarray
+    correlations: np.ndarray
+    correlation: float
+    edges: NullTest | None
+
+
+@dataclass(frozen=True, eq=False)
+class MapSimilarity(Matching):
+    """A matching of the first map's neurons to the second's.
+
+    Attributes:
+        in_place: the mean |corr| of the two neurons at each node, against shuffles. None if
+            the maps share too few living nodes.
+        by_node: (neurons of the first map,) that |corr| at each node, or NaN.
+    """
+
+    in_place: NullTest | None
+    by_node: np.ndarray
+
+
+def recovery(
+    weights: np.ndarray,
+    truth: np.ndarray,
+    graph: nx.Graph,
+    seed: int = 0,
+    *,
+    planted: nx.Graph | None = None,
+) -> Matching:
+    """How well (neurons, dims) weights on `graph` found the (sources, dims) true unmixing rows.
+
+    The sources are taken to have been planted on `graph` too, unless `planted` is another graph.
+    """
+    weights, truth = rows("weights", weights, len(graph)), rows("truth", truth)
+    if weights.shape[1] != truth.shape[1]:
+        raise DataError(
+            f"The weights have {weights.shape[1]} dimensions and the truth {truth.shape[1]}. "
+            "Pass the truth of the stimuli that the weights were learned from."
+        )
+    if planted is None:
+        planted = graph if len(graph) == len(truth) else nx.empty_graph(len(truth))
+    origin = Neighbourhood.of(planted, truth.any(axis=1))
+    target = Neighbourhood.of(graph, weights.any(axis=1))
+    return _match(np.abs(_products(unit_rows(truth), unit_rows(weights))), origin, target, seed)
+
+
+def map_similarity(a: "Source", b: "Source", seed: int = 0) -> MapSimilarity:
+    """Compare two maps of the same stimuli, such as before and after a lesion or a rewiring.
+
+    Neurons are compared by the correlation of their responses. It is worked out from filters and
+    basis functions, so it still holds, closely, when the maps were whitened separately.
+    """
+    a, b = (CorticalMap.of(source, samples=False) for source in (a, b))
+    if a.basis.shape[1] != b.basis.shape[1] or a.patch_shape != b.patch_shape:
+        raise DataError("The two maps see stimuli of different shapes, so they cannot be compared.")
+    (filters_a, basis_a), (filters_b, basis_b) = _unit_fields(a), _unit_fields(b)
+    alike = _products(filters_a, basis_b)
+    alike *= _products(basis_a, filters_b)
+    alike = np.sqrt(alike.clip(0, 1, out=alike), out=alike)
+    origin = Neighbourhood.of(a.graph, a.alive)
+    matching = _match(alike, origin, Neighbourhood.of(b.graph, b.alive), seed)
+
+    living = {
+        node: k for (k, node), alive in zip(enumerate(b.graph), b.alive, strict=True) if alive
+    }
+    twin = np.array([living.get(node, -1) for node in a.graph])
+    shared = origin.among(twin >= 0)
+    nodes = np.flatnonzero(shared.members)
+    by_node = np.where(shared.members, alike[np.arange(len(twin)), twin], np.nan)
+    try:
+        in_place = shared.test(
+            lambda maps: alike[maps[:, nodes], twin[nodes]].sum(axis=1) / max(1, len(nodes)),
+            1,
+            seed,
+        )
+    except NotApplicable:
+        in_place = None
+    return MapSimilarity(**vars(matching), in_place=in_place, by_node=by_node)
+
+
+def _unit_fields(cortex: CorticalMap) -> tuple[np.ndarray, np.ndarray]:
+    lengths = np.where(cortex.alive, np.linalg.norm(cortex.weights, axis=1), 1)[:, None]
+    return cortex.filters / lengths, cortex.basis / lengths
+
+
+def _products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    limits.require_memory(32 * len(first) * len(second), "Matching neurons", "Use fewer neurons.")
+    return first @ second.T
+
+
+def _match(alike: np.ndarray, origin: Neighbourhood, target: Neighbourhood, seed: int) -> Matching:
+    originals, neurons = np.flatnonzero(origin.members), np.flatnonzero(target.members)
+    if not len(originals) or not len(neurons):
+        raise NotApplicable("There are no living neurons to match.")
+    row, column = linear_sum_assignment(alike[np.ix_(originals, neurons)], maximize=True)
+    partner = np.full(len(alike), -1)
+    partner[originals[row]] = neurons[column]
+    correlations = np.where(partner >= 0, alike[np.arange(len(alike)), partner], np.nan)
+    try:
+        edges = _edges_kept(partner, origin.among(partner >= 0), target, seed)
+    except NotApplicable:
+        edges = None
+    return Matching(partner, correlations, float(np.nanmedian(correlations)), edges)
+
+
+def _edges_kept(
+    partner: np.ndarray, origin: Neighbourhood, target: Neighbourhood, seed: int
+) -> NullTest:
+    first, second, weights = origin.edges()
+    linked = sparse.csr_array(target.heard + target.heard.T > 0)
+
+    def share(maps: np.ndarray) -> np.ndarray:
+        ends = (partner[maps[:, end]].ravel() for end in (first, second))
+        return linked[tuple(ends)].reshape(len(maps), -1) @ weights
+
+    return origin.test(share, len(first), seed)

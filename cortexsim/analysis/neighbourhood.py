@@ -1,0 +1,124 @@
+"""Who is next to whom, how far apart the rest are, and shuffles of neurons among nodes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+
+from cortexsim import threads
+from cortexsim.analysis import nulls
+from cortexsim.analysis.cortical_map import NotApplicable
+from cortexsim.errors import DataError
+from cortexsim.topology.wiring import Wiring
+
+MOST_SOURCES = 400
+MOST_PAIRS = 20_000
+VALUES_AT_ONCE = 2**16
+
+Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbourhood:
+    """A graph as the measures see it. They take this or a graph; making it once saves time.
+
+    Attributes:
+        heard: sparse (nodes, nodes), the positive weights with which living neurons hear others.
+        members: (nodes,) booleans, the neurons that are measured. The rest still carry paths.
+        sources: the nodes that distances are known from: all, or a fixed sample of a large graph.
+        hops: (sources, nodes), edges on the shortest path in either direction; inf if none.
+    """
+
+    heard: sparse.csr_array
+    members: np.ndarray
+    sources: np.ndarray
+    hops: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        graph: "Graph",
+        alive: np.ndarray | None = None,
+        *,
+        inhibitory: bool = False,
+    ) -> "Neighbourhood":
+        """Neighbours are joined by a positive edge, or with `inhibitory` by a negative one."""
+        if isinstance(graph, Neighbourhood):
+            return graph if alive is None else graph.among(alive)
+        wiring = Wiring.of(graph)
+        alive = np.ones(len(wiring), bool) if alive is None else _mask(alive, len(wiring))
+        wiring = wiring.among(alive)
+        signs = np.sign(wiring.incoming.data)
+        heard = abs(wiring.keeping(signs == (-1 if inhibitory else 1)).incoming)
+        heard.data /= heard.data.max(initial=0)
+        return cls.of_matrix(heard, alive)
+
+    @classmethod
+    def of_matrix(cls, heard: sparse.csr_array, members: np.ndarray) -> "Neighbourhood":
+        """The same from a sparse matrix of positive weights."""
+        sources = np.flatnonzero(members)
+        sources = sources[sample(len(sources), MOST_SOURCES)]
+        hops = dijkstra(heard, directed=False, unweighted=True, indices=sources)
+        return cls(heard, members, sources, hops)
+
+    def among(self, included: np.ndarray) -> "Neighbourhood":
+        """The same graph, with only some of its members measured."""
+        return replace(self, members=self.members & _mask(included, len(self.members)))
+
+    def edges(self) -> Pairs:
+        """Neighbouring members: (first, second, weight), the weights adding up to 1."""
+        if not self.heard.nnz:
+            raise NotApplicable("The graph has no positive edges between living neurons.")
+        links = sparse.triu(self.heard + self.heard.T, format="coo")
+        kept = np.flatnonzero(self.members[links.row] & self.members[links.col])
+        if not len(kept):
+            raise NotApplicable("No two neighbours can both be measured: too few fits are good.")
+        kept = kept[sample(len(kept), MOST_PAIRS)]
+        return links.row[kept], links.col[kept], links.data[kept] / links.data[kept].sum()
+
+    def pairs(self) -> Pairs:
+        """Each pair of members with a source in it, once: (first, second, hops)."""
+        nodes = np.arange(len(self.members))
+        repeats = np.isin(nodes, self.sources) & (nodes <= self.sources[:, None])
+        row, second = np.nonzero(self.members[self.sources, None] & self.members & ~repeats)
+        if not len(row):
+            raise NotApplicable("Too few neurons can be measured.")
+        return self.sources[row], second, self.hops[row, second]
+
+    def test(
+        self, statistic: Callable[[np.ndarray], np.ndarray], cost: int, seed: int
+    ) -> nulls.NullTest:
+        """Test a statistic against shuffles of the members among their nodes.
+
+        `statistic` takes (maps, nodes), the neuron at each node, and gives a number for each map.
+        It looks at about `cost` values of each, which sets how many maps it is given at once.
+        """
+        rng, nodes = nulls.generator(seed), np.arange(len(self.members))
+        null = []
+        for some in threads.slices(nulls.DRAWS, max(1, VALUES_AT_ONCE // max(cost, len(nodes)))):
+            maps = np.tile(nodes, (some.stop - some.start, 1))
+            maps[:, self.members] = rng.permuted(maps[:, self.members], axis=1)
+            null.append(statistic(maps))
+        return nulls.against(statistic(nodes[None])[0], np.concatenate(null))
+
+
+Graph = nx.Graph | Neighbourhood
+
+
+def sample(count: int, most: int) -> np.ndarray:
+    """Indices of all `count` things, or of a fixed random sample that knows nothing of the map."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+
+
+def _mask(included: np.ndarray, nodes: int) -> np.ndarray:
+    if np.shape(included) != (nodes,):
+        raise DataError(
+            f"The graph has {nodes:,} nodes, but values of shape {np.shape(included)} were given. "
+            "Give one for each node, in list(graph) order."
+        )
+    return np.asarray(included, bool)

@@ -1,0 +1,195 @@
+"""Are neighbours on the graph alike? Neurons whose values are NaN are left out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from cortexsim import limits, threads
+from cortexsim.analysis import nulls
+from cortexsim.analysis.cortical_map import NotApplicable, rows, unit_rows
+from cortexsim.analysis.neighbourhood import MOST_PAIRS, Graph, Neighbourhood, sample
+from cortexsim.errors import DataError
+
+RETINAL_NEIGHBOURS = 4
+
+# Gives the value of each pair of neurons, for two index arrays of one shape.
+Between = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Order(nulls.NullTest):
+    """A test whose `observed` is a mean over neighbours, weighted by their edges.
+
+    Attributes:
+        others: the mean over pairs that are not neighbours, or None if there are none.
+        d: observed − chance, in standard deviations of all pairs. Unlike z it ignores map size.
+        hops: the graph distances that occur.
+        by_hops: the mean over the pairs at each of them.
+        pairs_by_hops: how many pairs each of those means is over.
+    """
+
+    others: float | None
+    d: float
+    hops: tuple[int, ...]
+    by_hops: tuple[float, ...]
+    pairs_by_hops: tuple[int, ...]
+
+
+def pair_order(matrix: np.ndarray, graph: Graph, seed: int = 0) -> Order:
+    """The order of any symmetric (neurons, neurons) similarity, such as `energy_correlations`."""
+    matrix, near = square(matrix, graph)
+    return _order(lambda i, j: matrix[i, j], near, seed)
+
+
+def basis_correlation(
+    basis: np.ndarray, graph: Graph, seed: int = 0, *, signed: bool = False
+) -> Order:
+    """Pearson's correlation between neighbours' (neurons, pixels) basis functions, or its size."""
+    basis = rows("basis", basis)
+    limits.require_memory(4 * len(basis) ** 2, "Correlating all pairs", "Use fewer neurons.")
+    centred = unit_rows(basis - basis.mean(axis=1, keepdims=True)).astype(np.float32)
+    matrix = centred @ centred.T
+    near = Neighbourhood.of(graph, basis.any(axis=1))
+    if not signed:
+        return pair_order(np.abs(matrix, out=matrix), near, seed)
+    # Signs are arbitrary, so the null flips them. Shuffling would also lose the large
+    # correlations of either sign between neighbours, and make an accident of signs look real.
+    first, second, weights = near.edges()
+    terms, rng = matrix[first, second] * weights, nulls.generator(seed)
+    null = []
+    for some in threads.slices(nulls.DRAWS, 50):
+        flipped = rng.random((some.stop - some.start, len(basis))) < 0.5
+        null.append(np.where(flipped[:, first] ^ flipped[:, second], -terms, terms).sum(axis=1))
+    test = nulls.against(terms.sum(), np.concatenate(null))
+    return _profile(test, lambda i, j: matrix[i, j], near)
+
+
+def orientation_order(orientation: np.ndarray, graph: Graph, seed: int = 0) -> Order:
+    """The angle between neighbours' orientations, from 0° to 90°."""
+    (angle,), near = _known(graph, orientation)
+    return _order(lambda i, j: _angle_between(angle[i] - angle[j]), near, seed)
+
+
+def frequency_order(frequency: np.ndarray, graph: Graph, seed: int = 0) -> Order:
+    """The difference between neighbours' frequencies, in octaves."""
+    (cycles,), near = _known(graph, frequency)
+    octave = np.log2(np.maximum(cycles, 1e-30))
+    return _order(lambda i, j: np.abs(octave[i] - octave[j]), near, seed)
+
+
+def position_order(position: np.ndarray, graph: Graph, seed: int = 0) -> Order:
+    """The distance between neighbours' (neurons, 2) receptive-field positions."""
+    return _order(*_retinal_distance(position, graph), seed)
+
+
+def phase_order(phase: np.ndarray, orientation: np.ndarray, graph: Graph, seed: int = 0) -> Order:
+    """The difference between neighbours' phases, modulo 180°: from 0° to 90°."""
+    (turn, angle), near = _known(graph, phase, orientation)
+
+    def between(i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        # Stripes at 1° and at 179° are nearly parallel, but count their phases in opposite ways.
+        opposed = np.abs(angle[i] - angle[j]) > 90
+        return _angle_between(turn[i] - np.where(opposed, -turn[j], turn[j]))
+
+    return _order(between, near, seed)
+
+
+def retinotopy(position: np.ndarray, graph: Graph, seed: int = 0) -> nulls.NullTest:
+    """Mantel's test: the correlation, over pairs, of graph distance with retinal distance."""
+    distance, near = _retinal_distance(position, graph)
+    near.edges()
+    first, second, hops = near.pairs()
+    kept = np.flatnonzero(np.isfinite(hops))
+    kept = kept[sample(len(kept), MOST_PAIRS)]
+    if len(np.unique(hops[kept])) < 2:
+        raise NotApplicable("All connected pairs are equally far apart on the graph.")
+    first, second, hops = first[kept], second[kept], hops[kept]
+    centred = unit_rows((hops - hops.mean())[None])[0]
+
+    def correlation(maps: np.ndarray) -> np.ndarray:
+        apart = distance(maps[:, first], maps[:, second]).astype(float)
+        return unit_rows(apart - apart.mean(axis=1, keepdims=True)) @ centred
+
+    return near.test(correlation, len(hops), seed)
+
+
+def retinal_orientation_order(
+    orientation: np.ndarray, position: np.ndarray, seed: int = 0
+) -> nulls.NullTest:
+    """The angle between each field and the four nearest in the image, whatever the wiring."""
+    position = _points(position)
+    known = np.isfinite(position).all(axis=1)
+    if np.shape(orientation) != known.shape:
+        raise DataError("Give one orientation for each position.")
+    known &= np.isfinite(orientation)
+    points, angle = position[known], np.asarray(orientation)[known]
+    if len(points) < 2 * RETINAL_NEIGHBOURS:
+        raise NotApplicable("Too few fits are good.")
+    nearest = KDTree(points).query(points, k=RETINAL_NEIGHBOURS + 1)[1].astype(np.int32)
+    starts = np.arange(0, nearest.size + 1, nearest.shape[1], dtype=np.int32)
+    links = sparse.csr_array((np.ones(nearest.size), nearest.ravel(), starts))
+    links.setdiag(0)
+    links.eliminate_zeros()
+    near = Neighbourhood.of_matrix(links, np.ones(len(points), bool))
+    return _neighbour_test(lambda i, j: _angle_between(angle[i] - angle[j]), near, seed)
+
+
+def square(matrix: np.ndarray, graph: Graph) -> tuple[np.ndarray, Neighbourhood]:
+    """A checked matrix over pairs, and the neurons whose diagonal entries are not NaN."""
+    matrix = np.asarray(matrix)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind not in "fiu":
+        raise DataError(f"Expected a square matrix of numbers, not one of shape {matrix.shape}.")
+    known = np.isfinite(matrix.diagonal())
+    if not np.isfinite(matrix).all(axis=1, where=known)[known].all():
+        raise DataError("The matrix holds NaN. To leave a neuron out, make its diagonal entry NaN.")
+    return matrix, Neighbourhood.of(graph).among(known)
+
+
+def _known(graph: Graph, *values: np.ndarray) -> tuple[list[np.ndarray], Neighbourhood]:
+    arrays, near = [np.asarray(array, np.float32) for array in values], Neighbourhood.of(graph)
+    for array in arrays:
+        near = near.among(np.isfinite(array))
+    return arrays, near
+
+
+def _points(position: np.ndarray) -> np.ndarray:
+    if np.shape(position)[1:] != (2,):
+        raise DataError(f"Positions must have the shape (neurons, 2), not {np.shape(position)}.")
+    return np.asarray(position, float)
+
+
+def _retinal_distance(position: np.ndarray, graph: Graph) -> tuple[Between, Neighbourhood]:
+    (x, y), near = _known(graph, *_points(position).T)
+    place = x + 1j * y
+    return lambda i, j: np.abs(place[i] - place[j]), near
+
+
+def _angle_between(difference: np.ndarray) -> np.ndarray:
+    return np.abs(difference - 180 * np.rint(difference / 180))
+
+
+def _order(between: Between, near: Neighbourhood, seed: int) -> Order:
+    return _profile(_neighbour_test(between, near, seed), between, near)
+
+
+def _neighbour_test(between: Between, near: Neighbourhood, seed: int) -> nulls.NullTest:
+    first, second, weights = near.edges()
+    return near.test(lambda at: between(at[:, first], at[:, second]) @ weights, len(first), seed)
+
+
+def _profile(test: nulls.NullTest, between: Between, near: Neighbourhood) -> Order:
+    first, second, hops = near.pairs()
+    values, connected = between(first, second).astype(float), np.isfinite(hops)
+    counts = np.bincount(hops[connected].astype(int))
+    sums, found = np.bincount(hops[connected].astype(int), values[connected]), counts.nonzero()[0]
+    return Order(
+        **vars(test),
+        others=float(values[hops > 1].mean()) if (hops > 1).any() else None,
+        d=float((test.observed - test.chance) / (values.std() or np.inf)),
+        hops=tuple(found.tolist()),
+        by_hops=tuple((sums[found] / counts[found]).tolist()),
+        pairs_by_hops=tuple(counts[found].tolist()),
+    )

@@ -1,0 +1,99 @@
+"""What the neurons do when they are shown samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cortexsim import limits, threads
+from cortexsim.analysis import nulls
+from cortexsim.analysis.cortical_map import NotApplicable, rows, unit_rows
+from cortexsim.errors import DataError
+
+MOST_SAMPLES = 50_000
+MOST_RESPONSES = 60_000_000
+RANDOM_DIRECTIONS = 31
+
+
+@dataclass(frozen=True, eq=False)
+class Sparseness:
+    """How rarely each neuron answers strongly. A lesioned neuron's values are NaN.
+
+    Attributes:
+        kurtosis: (neurons,) excess kurtosis of the drive u; 0 for a Gaussian.
+        sparseness: (neurons,) 1 − mean(|u|)² / mean(u²); 0.36 for a Gaussian, and 1 at most.
+        chance_kurtosis, chance_sparseness: their medians for random weights.
+    """
+
+    kurtosis: np.ndarray
+    sparseness: np.ndarray
+    chance_kurtosis: float
+    chance_sparseness: float
+
+
+def sparseness(weights: np.ndarray, samples: np.ndarray, seed: int = 0) -> Sparseness:
+    """The sparseness of (neurons, dims) weights' responses to whitened (samples, dims)."""
+    weights = rows("weights", weights)
+    random = nulls.generator(seed).standard_normal((RANDOM_DIRECTIONS, weights.shape[1]))
+    drives = _drives(np.r_[weights, random], samples)
+    moments = np.empty((3, len(drives)))
+    for some in threads.slices(len(drives), 16):
+        drive = drives[some] - drives[some].mean(axis=1, keepdims=True)
+        energy = drive**2
+        moments[:, some] = [power.mean(axis=1) for power in (np.abs(drive), energy, energy**2)]
+    size, variance, fourth = np.where(moments[1] > 0, moments, np.nan)
+    kurtosis, sparse = fourth / variance**2 - 3, 1 - size**2 / variance
+    count = len(weights)
+    chances = (float(np.median(values[count:])) for values in (kurtosis, sparse))
+    return Sparseness(kurtosis[:count], sparse[:count], *chances)
+
+
+def energy_correlations(weights: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    """(neurons, neurons) correlations of squared responses, NaN for neurons that never vary."""
+    weights = rows("weights", weights)
+    limits.require_memory(5 * len(weights) ** 2, "Correlating all pairs", "Use fewer neurons.")
+    energy = _drives(weights, samples)
+    for some in threads.slices(len(energy), 16):
+        block = np.square(energy[some], out=energy[some])
+        block -= block.mean(axis=1, keepdims=True)
+        length = np.linalg.norm(block, axis=1, keepdims=True)
+        block /= np.where(length > 0, length, np.nan)
+    return energy @ energy.T
+
+
+def mean_over_pairs(matrix: np.ndarray) -> float:
+    """The mean of a matrix over all pairs of different neurons whose entries are not NaN."""
+    known = np.isfinite(matrix.diagonal())
+    count = int(known.sum())
+    if count < 2:
+        raise NotApplicable("There are fewer than two living neurons.")
+    total = matrix.sum(axis=1, where=known, dtype=float) - matrix.diagonal()
+    return float(total[known].sum() / (count * (count - 1)))
+
+
+def largest_cosines(weights: np.ndarray) -> np.ndarray:
+    """(neurons,) |cos| with the most similar other neuron: 0 if orthogonal, 1 for a copy."""
+    units = unit_rows(rows("weights", weights))
+    alive = units.any(axis=1)
+    if alive.sum() < 2:
+        raise NotApplicable("There are fewer than two living neurons.")
+    largest = np.empty(len(units))
+    for some in threads.slices(len(units), 256):
+        cosines = np.abs(units[some] @ units.T)
+        np.fill_diagonal(cosines[:, some], 0)
+        largest[some] = cosines.max(axis=1)
+    return np.where(alive, largest.clip(max=1), np.nan)
+
+
+def _drives(weights: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    """(neurons, samples) in float32, from evenly spaced samples where there are too many."""
+    if np.shape(samples)[1:] != weights.shape[1:] or len(samples) < 2:
+        raise DataError(
+            f"Weights of {weights.shape[1]} dimensions need whitened samples of shape "
+            f"(samples, {weights.shape[1]}), not {np.shape(samples)}."
+        )
+    count = min(len(samples), MOST_SAMPLES, max(5000, MOST_RESPONSES // len(weights)))
+    chosen = np.asarray(samples)[np.arange(count) * len(samples) // count].astype(np.float32)
+    if not np.isfinite(chosen).all():
+        raise DataError("The samples hold NaN or infinity. Give finite numbers.")
+    limits.require_memory(4 * count * len(weights), "The responses", "Use fewer neurons.")
+    return unit_rows(weights).astype(np.float32) @ chosen.T

@@ -1,0 +1,157 @@
+"""Charts of the measures. One that does not apply raises NotApplicable, with the reason."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
+
+from cortexsim import checks
+from cortexsim.analysis import tuning
+from cortexsim.analysis.claims import CLAIMS
+from cortexsim.analysis.cortical_map import NotApplicable
+from cortexsim.analysis.gabor import LEAST_R2
+from cortexsim.analysis.measures import Measures
+from cortexsim.analysis.neighbourhood import sample
+from cortexsim.analysis.order import Order
+from cortexsim.errors import SettingError
+from cortexsim.plot import canvas
+
+if TYPE_CHECKING:
+    from cortexsim.simulation import Simulation
+
+FEWEST_PAIRS = 10
+
+
+def by_distance(
+    measures: Measures, name: str = "energy_correlation", ax: Axes | None = None
+) -> Axes:
+    """A measure of pairs against their distance on the graph, with its chance level.
+
+    The grey bar spans 95% of the null maps' neighbours. Distances with few pairs are left out.
+    """
+    order = measures[name]
+    if not isinstance(order, Order):
+        raise SettingError(f"{name} is not measured by distance. Draw it with null_distribution.")
+    hops, values = np.array(order.hops), np.array(order.by_hops)
+    shown = (np.array(order.pairs_by_hops) >= FEWEST_PAIRS) | (hops == 1)
+    ax = canvas.chart(ax, "distance on the graph (hops)", CLAIMS[name].quantity)
+    ax.axhline(order.chance, color=canvas.MUTED, linestyle="--", linewidth=1, label="chance")
+    ax.vlines(1, *order.chance_interval, color=canvas.FAINT, linewidth=8, zorder=1)
+    size = 5 if shown.sum() < 25 else 2.5
+    ax.plot(hops[shown], values[shown], "o-", color=canvas.BLUE, markersize=size, label="this map")
+    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
+    ax.set_xlim(0.4, 1.02 * hops[shown].max(initial=1) + 0.5)
+    return _legend(ax)
+
+
+def null_distribution(measures: Measures, name: str, ax: Axes | None = None) -> Axes:
+    """Any of `measures.tests` as a line among its values on the null maps."""
+    claim = CLAIMS[checks.choice("test", name, CLAIMS)]
+    test = measures[name]
+    ax = canvas.chart(ax, claim.quantity, "null maps")
+    _histogram(ax, test.null, None, canvas.FAINT, claim.null)
+    ax.axvline(test.observed, color=canvas.BLUE, linewidth=2.5, label="this map")
+    if name == "pinwheel_density":
+        _reference(ax, np.pi, "π, as in animals")
+    return _legend(ax)
+
+
+def tuning_curves(measures: Measures, ax: Axes | None = None) -> Axes:
+    """Orientation tuning curves aligned on their peaks: up to 60 neurons, and the median of all."""
+    found = measures["tuning"]
+    curves = found.curves[np.isfinite(found.orientation)]
+    steps = np.arange(-(len(found.angles) // 2), len(found.angles) // 2 + 1)
+    columns = (curves.argmax(axis=1)[:, None] + steps) % len(found.angles)
+    aligned, angles = np.take_along_axis(curves, columns, axis=1), steps * found.angles[1]
+    ax = canvas.chart(ax, "angle from the best orientation (degrees)", "response (share of peak)")
+    lines = [np.c_[angles, curve] for curve in aligned[sample(len(aligned), 60)]]
+    ax.add_collection(LineCollection(lines, colors=canvas.BLUE, alpha=0.14, linewidths=0.8))
+    ax.plot(angles, np.median(aligned, axis=0), color=canvas.INK, linewidth=2, label="median")
+    ax.set(xlim=(-90, 90), ylim=(0, 1.05), xticks=range(-90, 91, 45))
+    return _legend(ax)
+
+
+def circular_variance(measures: Measures, ax: Axes | None = None) -> Axes:
+    """The neurons' circular variances, beside the median and quartiles of macaque V1."""
+    values = measures["tuning"].circular_variance
+    ax = canvas.chart(ax, "circular variance (0 sharp, 1 untuned)", "neurons")
+    low, median, high = tuning.MACAQUE_CIRCULAR_VARIANCE
+    ax.axvspan(low, high, color=canvas.RED, alpha=0.1, linewidth=0)
+    _histogram(ax, values, (0, 1))
+    _reference(ax, median, "macaque V1: median and quartiles")
+    return _legend(ax)
+
+
+def bandwidth(measures: Measures, ax: Axes | None = None) -> Axes:
+    """The neurons' orientation half-bandwidths, beside the median of macaque V1."""
+    values = measures["tuning"].half_bandwidth
+    ax = canvas.chart(ax, "half-bandwidth at 1/√2 of the peak (degrees)", "neurons")
+    _histogram(ax, values, (0, 90))
+    _reference(ax, tuning.MACAQUE_HALF_BANDWIDTH, "macaque V1: median")
+    return _legend(ax)
+
+
+def fit_quality(measures: Measures, ax: Axes | None = None) -> Axes:
+    """The R² of the Gabor fits, and the least that counts as good."""
+    values = measures["gabors"].r2
+    ax = canvas.chart(ax, f"R² of a Gabor fitted to the {measures.field}", "neurons")
+    _histogram(ax, values, (0, 1))
+    _reference(ax, LEAST_R2, "poorer fits are left out")
+    return _legend(ax)
+
+
+def shapes(measures: Measures, ax: Axes | None = None) -> Axes:
+    """Ringach's plot of the envelopes' width nx and length ny, for fits that lie in the patch."""
+    nx, ny = measures.trusted("nx"), measures.trusted("ny")
+    if not np.isfinite(nx).any():
+        raise NotApplicable("No good fit is centred in the patch.")
+    ax = canvas.chart(ax, "width nx (wavelengths)", "length ny (wavelengths)")
+    ax.axline((0, 0), slope=1, color=canvas.MUTED, linestyle="--", linewidth=1, label="round")
+    size = np.clip(4000 / len(nx), 4, 22)
+    ax.scatter(nx, ny, s=size, color=canvas.BLUE, alpha=0.65, linewidths=0)
+    ax.set(xlim=(0, max(1, 1.05 * np.nanmax(nx))), ylim=(0, max(1, 1.05 * np.nanmax(ny))))
+    return _legend(ax)
+
+
+def kurtosis(measures: Measures, ax: Axes | None = None) -> Axes:
+    """The kurtosis of the neurons' responses, beside that of random weights."""
+    found = measures["sparseness"]
+    ax = canvas.chart(ax, "excess kurtosis of the response (Gaussian: 0)", "neurons")
+    _histogram(ax, found.kurtosis, None)
+    _reference(ax, found.chance_kurtosis, "random weights: median")
+    return _legend(ax)
+
+
+def learning_curve(sim: "Simulation", ax: Axes | None = None) -> Axes:
+    """The objective at each step of a simulation."""
+    if len(sim.history["step"]) < 2:
+        raise NotApplicable("The simulation has taken fewer than two steps.")
+    ax = canvas.chart(ax, "step", "objective, on each step's batch")
+    ax.plot(sim.history["step"], sim.history["objective"], color=canvas.BLUE, linewidth=1.3)
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    return ax
+
+
+def _histogram(
+    ax: Axes,
+    values: np.ndarray,
+    span: tuple[float, float] | None,
+    colour: str = canvas.BLUE,
+    label: str | None = None,
+) -> None:
+    counts, edges = np.histogram(values[np.isfinite(values)], 30 if len(values) > 100 else 20, span)
+    ax.stairs(counts, edges, fill=True, color=colour, label=label)
+    ax.set_ylim(0, 1.08 * max(1, counts.max()))
+    ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+
+
+def _reference(ax: Axes, value: float, label: str) -> None:
+    ax.axvline(value, color=canvas.RED, linestyle="--", linewidth=1.5, label=label)
+
+
+def _legend(ax: Axes) -> Axes:
+    style = {"frameon": False, "fontsize": 8.5, "handlelength": 1.4, "columnspacing": 1.0}
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0, **style)
+    return ax

@@ -1,0 +1,73 @@
+"""A film of the map forming."""
+
+import base64
+import io
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from cortexsim import atomic, checks
+from cortexsim.errors import SettingError
+from cortexsim.plot import mosaic
+
+if TYPE_CHECKING:
+    from cortexsim.simulation import Simulation
+
+MOST_FRAMES = 120
+WIDTH = 480
+CAPTION = 28
+
+
+@dataclass(frozen=True)
+class Animation:
+    """An animated GIF. It plays as the last line of a notebook cell."""
+
+    gif: bytes = field(repr=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        checks.choice("animation format", Path(path).suffix.lower(), [".gif"])
+        with atomic.replacing(path) as file:
+            file.write(self.gif)
+
+    def _repr_html_(self) -> str:
+        data = base64.b64encode(self.gif).decode()
+        return f'<img src="data:image/gif;base64,{data}" alt="The map forming">'
+
+
+def animation(sim: "Simulation", fps: float = 10) -> Animation:
+    """The basis functions at each step that `sim.monitor("weights")` recorded.
+
+    Of more than 120 records, 120 are taken evenly. The last frame is held for two seconds.
+    """
+    fps = checks.number("fps", fps, 0.1, 50)
+    monitor = sim.monitors.get("weights")
+    if monitor is None or not len(monitor.steps):
+        raise SettingError(
+            'No weights were recorded. Call sim.monitor("weights", every=5) before sim.run().'
+        )
+    steps, weights = monitor.steps, monitor.values
+    tiles = mosaic.Mosaic.of(sim.graph, sim.stimuli.patch_shape)
+    chosen = np.linspace(0, len(steps) - 1, min(len(steps), MOST_FRAMES)).round().astype(int)
+    first, *rest = (
+        _frame(tiles.draw(weights[k] @ sim.stimuli.whitening.inverse), steps[k]) for k in chosen
+    )
+    durations = [round(1000 / fps)] * len(rest) + [2000]
+    gif = io.BytesIO()
+    first.save(gif, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    return Animation(gif.getvalue())
+
+
+def _frame(picture: np.ndarray, step: int) -> Image.Image:
+    zoom = max(1, round(WIDTH / max(picture.shape)))
+    height, width = (zoom * side for side in picture.shape[:2])
+    # Fewer greys look the same, and make the file much smaller.
+    tiles = Image.fromarray(picture[..., :3] | 7).resize((width, height), Image.Resampling.NEAREST)
+    frame = Image.new("RGB", (max(width, 120), height + CAPTION), "white")
+    frame.paste(tiles)
+    font = ImageFont.load_default(15)
+    ImageDraw.Draw(frame).text((2, height + 6), f"step {step:,}", "#1f2933", font)
+    return frame.quantize(96, Image.Quantize.MAXCOVERAGE)
