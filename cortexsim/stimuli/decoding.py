@@ -5,6 +5,7 @@ from imagecodecs, and TIFF goes through tifffile.
 """
 
 import contextlib
+import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,9 @@ VAN_HATEREN_FILLER = 2
 ORIENTATION_TAG = 274
 # Naming the formats keeps Pillow from those, such as EPS, that it hands to other programs.
 PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "JPEG2000")
+
+# libpng remarks on sound files, such as interlaced ones. Its real errors are raised.
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)

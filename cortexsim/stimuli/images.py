@@ -149,6 +149,8 @@ def _items(source: Any) -> list[Any]:
 
 def _own_stack(item: Any, index: int, stack_axis: int | None) -> np.ndarray:
     name = f"Array {index}"
+    if getattr(item, "mode", None) in ("P", "PA", "LA", "CMYK", "YCbCr", "HSV"):
+        item = item.convert("RGB")  # A Pillow image whose stored values are not intensities.
     stack = stacks.as_stack(values.real_array(item, name), name, stack_axis)
     limits.require_memory(stack.nbytes, f"Copying {name}", "Give the images as files.")
     return values.frozen(stack.copy())

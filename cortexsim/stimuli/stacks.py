@@ -43,7 +43,7 @@ def stack_pages(stack: np.ndarray, name: str) -> Iterator[Page]:
 def _is_colour(array: np.ndarray, matlab: bool) -> bool:
     """Three or four planes are colours if they hold intensities, as imread would give them."""
     if array.shape[2] not in (3, 4):
-        return False
+        return array.shape[2] == 1
     return array.dtype.kind != "f" or not (matlab or array.min() < 0)
 
 
@@ -56,9 +56,9 @@ def _stack_axis(shape: tuple[int, ...], name: str, matlab: bool) -> int:
         return max(height / width, width / height)
 
     usual, other = (2, 0) if matlab else (0, 2)
-    if aspect(usual) >= 4 and aspect(other) <= 2:
+    if aspect(usual) >= 6 and aspect(usual) >= 3 * aspect(other):
         return other  # The usual reading would give slivers.
-    if aspect(other) == 1 and aspect(usual) > 1:
+    if aspect(other) == 1 < aspect(usual) or aspect(usual) >= max(4, 2 * aspect(other)):
         raise DataError(
             f"{name} has the shape {shape}, which could be {shape[0]} images or {shape[2]}. "
             "Set stack_axis to 0 for (images, height, width), or to 2 for (height, width, images)."

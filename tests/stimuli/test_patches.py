@@ -68,6 +68,12 @@ def test_patches_are_upright_windows_dealt_evenly_and_shuffled():
     assert 30 < from_second[:100].sum() < 70
 
 
+def test_a_pillow_image_gives_its_colours_and_not_its_palette_indices():
+    picture = Image.fromarray(noise(30, 30, 3).astype(np.uint8)).convert("P")
+    given, colours = (Stimuli.from_images(im, 3, 200) for im in (picture, picture.convert("RGB")))
+    np.testing.assert_array_equal(given.samples, colours.samples)
+
+
 def test_a_tiny_image_is_not_repeated_to_fill_its_share():
     stimuli = Stimuli.from_images([noise(4, 4), noise(60, 60)], patch=4, count=1000)
     assert len(np.unique(stimuli.samples, axis=0)) == 1000
