@@ -147,7 +147,7 @@ SCALARS = {
     "wiring_length": ("Wiring length (hops)", "wiring_length", "observed"),
     "wiring_length_chance": ("Wiring length when shuffled (hops)", "wiring_length", "chance"),
     "pinwheel_density": ("Pinwheel density", "pinwheel_density", "observed"),
-    "pinwheel_density_noise": ("Pinwheel density of band-passed noise", "pinwheel_density", "chance"),
+    "pinwheel_density_noise": ("Pinwheel density of filtered noise", "pinwheel_density", "chance"),
     "gabor_r2": ("Median R² of Gabor fits", "gabors", "r2"),
     "gabor_good_share": ("Share of good Gabor fits", "gabor_good_share", ""),
     "circular_variance": ("Median circular variance", "tuning", "circular_variance"),

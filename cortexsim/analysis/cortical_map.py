@@ -1,7 +1,7 @@
 """What the measures and plots need of a simulation, frozen at one moment."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -76,7 +76,7 @@ class CorticalMap:
 
 
 if TYPE_CHECKING:
-    Source = Simulation | CorticalMap
+    Source: TypeAlias = Simulation | CorticalMap
 
 
 def rows(name: str, values: object, count: int | None = None) -> np.ndarray:

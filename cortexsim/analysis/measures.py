@@ -113,7 +113,9 @@ class Measures:
     def to_json(self) -> dict[str, Any]:
         """Nested data for strict JSON. A measure that does not apply holds only its reason."""
         adjusted = self.adjusted_p()
-        entries = {name: {"not_applicable": reason} for name, reason in self.skipped.items()}
+        entries: dict[str, dict[str, Any]] = {
+            name: {"not_applicable": reason} for name, reason in self.skipped.items()
+        }
         for name, result in self.results.items():
             entries[name] = _summary(result) | self._context(name)
             if name in adjusted:

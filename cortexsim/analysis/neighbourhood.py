@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import networkx as nx
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
@@ -41,7 +43,7 @@ class Neighbourhood:
     def of(
         cls,
         graph: "Graph",
-        alive: np.ndarray | None = None,
+        alive: ArrayLike | None = None,
         *,
         inhibitory: bool = False,
     ) -> "Neighbourhood":
@@ -49,12 +51,12 @@ class Neighbourhood:
         if isinstance(graph, Neighbourhood):
             return graph if alive is None else graph.among(alive)
         wiring = Wiring.of(graph)
-        alive = np.ones(len(wiring), bool) if alive is None else _mask(alive, len(wiring))
-        wiring = wiring.among(alive)
+        living = np.ones(len(wiring), bool) if alive is None else _mask(alive, len(wiring))
+        wiring = wiring.among(living)
         signs = np.sign(wiring.incoming.data)
         heard = abs(wiring.keeping(signs == (-1 if inhibitory else 1)).incoming)
         heard.data /= heard.data.max(initial=0)
-        return cls.of_matrix(heard, alive)
+        return cls.of_matrix(heard, living)
 
     @classmethod
     def of_matrix(cls, heard: sparse.csr_array, members: np.ndarray) -> "Neighbourhood":
@@ -64,7 +66,7 @@ class Neighbourhood:
         hops = dijkstra(heard, directed=False, unweighted=True, indices=sources)
         return cls(heard, members, sources, hops)
 
-    def among(self, included: np.ndarray) -> "Neighbourhood":
+    def among(self, included: ArrayLike) -> "Neighbourhood":
         """The same graph, with only some of its members measured."""
         return replace(self, members=self.members & _mask(included, len(self.members)))
 
@@ -105,7 +107,7 @@ class Neighbourhood:
         return nulls.against(statistic(nodes[None])[0], np.concatenate(null))
 
 
-Graph = nx.Graph | Neighbourhood
+Graph: TypeAlias = nx.Graph | Neighbourhood
 
 
 def sample(count: int, most: int) -> np.ndarray:
@@ -115,7 +117,7 @@ def sample(count: int, most: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
-def _mask(included: np.ndarray, nodes: int) -> np.ndarray:
+def _mask(included: ArrayLike, nodes: int) -> np.ndarray:
     if np.shape(included) != (nodes,):
         raise DataError(
             f"The graph has {nodes:,} nodes, but values of shape {np.shape(included)} were given. "

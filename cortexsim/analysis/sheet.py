@@ -12,7 +12,7 @@ from cortexsim.analysis.cortical_map import NotApplicable
 
 LEAST_NEURONS = 25
 # These three are in spacings: the side of the square that holds one neuron, on average.
-PIXEL, SMOOTHING, REACH = 1 / 3, 0.7, 1.25
+PIXEL, SMOOTHING, REACH = 1 / 3, 0.7, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class Sheet:
         inside = np.full(len(pixels), True)
         if period is None:
             inside = (np.c_[pixels + corner, inside] @ hull.equations.T <= 0).all(axis=1)
-        # The second remainder catches a tiny negative number that the first rounds up to the period.
+        # The first remainder can round up to the period itself, which the tree would refuse.
         places = points - corner if period is None else (points - corner) % period % period
         if np.mean(KDTree(places, boxsize=period).query(pixels[inside])[0] < spacing) < 0.9:
             raise NotApplicable("The neurons do not fill a flat area, so they are not a sheet.")

@@ -1,5 +1,6 @@
 """The axes that plots draw on, their shared style, and saving them."""
 
+import io
 import os
 from pathlib import Path
 from typing import cast
@@ -18,8 +19,13 @@ ANGLES = LinearSegmentedColormap.from_list("angles", [*HUES, HUES[0]])
 CHART = (4.4, 3.0)
 
 
-def detached(size: tuple[float, float] = CHART) -> Axes:
-    """Axes on a figure that pyplot does not know: safe in any thread, and freed when dropped."""
+def detached(size: tuple[float, float] | None = None) -> Axes:
+    """Axes on a figure that pyplot does not know: safe in any thread, and freed when dropped.
+
+    Without a size they are a standard chart's, whose fixed margins halve the time to draw it.
+    """
+    if size is None:
+        return Figure(CHART).add_axes((0.17, 0.16, 0.8, 0.75))
     return Figure(size, layout="constrained").add_subplot()
 
 
@@ -49,19 +55,22 @@ def fitting(shape: tuple[int, int], longest: float = 7.0) -> tuple[float, float]
     return width, height
 
 
-def figure_of(drawing: Axes | Figure) -> Figure:
-    """The whole figure that holds some axes."""
-    return cast(Figure, drawing.figure.figure)
-
-
-def save(drawing: Axes | Figure, path: str | os.PathLike[str]) -> None:
-    """Save a plot as PNG, SVG or PDF, by the ending of `path`, without losing a tile's pixels."""
-    kind = checks.choice("picture format", Path(path).suffix.lower(), (".png", ".svg", ".pdf"))
-    figure = figure_of(drawing)
+def encode(drawing: Axes | Figure, kind: str) -> bytes:
+    """A plot as the bytes of a file, with enough dots for every pixel of every tile."""
+    figure = cast(Figure, drawing.figure.figure)
     sharp = [
         1.5 * image.get_size()[1] / (ax.get_position().width * figure.get_figwidth())
         for ax in figure.axes
         for image in ax.images
     ]
+    file = io.BytesIO()
+    figure.savefig(file, format=kind, dpi=min(max([160.0, *sharp]), 500), facecolor="white")
+    return file.getvalue()
+
+
+def save(drawing: Axes | Figure, path: str | os.PathLike[str]) -> None:
+    """Save a plot as PNG, SVG or PDF, by the ending of `path`."""
+    kind = checks.choice("picture format", Path(path).suffix.lower(), (".png", ".svg", ".pdf"))
+    picture = encode(drawing, kind[1:])
     with atomic.replacing(path) as file:
-        figure.savefig(file, format=kind[1:], dpi=min(max([160.0, *sharp]), 600), facecolor="white")
+        file.write(picture)

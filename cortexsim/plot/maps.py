@@ -72,7 +72,8 @@ def orientation_map(measures: Measures, ax: Axes | None = None) -> Axes:
     if "pinwheel_density" in measures:
         faces = np.where(found.signs > 0, "white", canvas.INK)
         size = np.clip(1200 / (len(faces) + 1), 8, 40)
-        ax.scatter(*found.centres.T, s=size, c=list(faces), edgecolors=canvas.INK, linewidths=0.8)
+        x, y = found.centres.T
+        ax.scatter(x, y, s=size, c=list(faces), edgecolors=canvas.INK, linewidths=0.8)
     ax.set_axis_off()
     _key(ax, colours, "orientation")
     return ax

@@ -1,5 +1,6 @@
 """Every neuron's receptive field in one image array. Nothing here needs matplotlib."""
 
+import math
 from dataclasses import dataclass
 
 import networkx as nx
@@ -72,7 +73,7 @@ class Mosaic:
 
     def compose(self, tiles: np.ndarray, alive: np.ndarray) -> np.ndarray:
         """Put RGBA tiles, (neurons, height, width, 4) or (neurons, 1, 1, 4), in their places."""
-        limits.require_memory(4 * np.prod(self.shape), "The mosaic", "Draw fewer neurons.")
+        limits.require_memory(4 * math.prod(self.shape), "The mosaic", "Draw fewer neurons.")
         picture = np.full((*self.shape, 4), (255, 255, 255, 0), np.uint8)
         down, across = np.indices(self.tile)
         top, left = self.corners.T[:, :, None, None]

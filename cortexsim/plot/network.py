@@ -1,10 +1,12 @@
 """A drawing of the wiring."""
 
+from typing import Any
+
 import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import to_rgba_array
+from matplotlib.colors import to_rgb, to_rgba_array
 
 from cortexsim import topology
 from cortexsim.plot import canvas
@@ -51,7 +53,8 @@ def graph(graph: nx.Graph, ax: Axes | None = None) -> Axes:
     if graph.is_directed() and 0 < len(weights) <= MOST_ARROWS:
         _arrowheads(ax, end - 0.3 * step, step, colours)
     size = np.clip(5000 / len(points), 2, 90)
-    ax.scatter(*points.T, s=size, c=canvas.BLUE, alpha=nearness, linewidths=0, zorder=2)
+    faces = np.c_[np.tile(to_rgb(canvas.BLUE), (len(points), 1)), nearness]
+    ax.scatter(points[:, 0], points[:, 1], s=size, c=faces, linewidths=0, zorder=2)
     if len(points) <= MOST_LABELS:
         for label, point in zip(wiring.labels, points, strict=True):
             ax.annotate(
@@ -80,5 +83,5 @@ def _view(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _arrowheads(ax: Axes, tips: np.ndarray, steps: np.ndarray, colours: np.ndarray) -> None:
     u, v = steps.T / np.maximum(np.hypot(*steps.T), 1e-300)
-    shape = {"headwidth": 6, "headlength": 9, "headaxislength": 8, "width": 0.011}
+    shape: dict[str, Any] = {"headwidth": 6, "headlength": 9, "headaxislength": 8, "width": 0.011}
     ax.quiver(*tips.T, u, v, color=colours, pivot="tip", units="inches", scale=10, **shape)

@@ -1,0 +1,5 @@
+"""The files that describe a run: its picture, a web page, and its numbers."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

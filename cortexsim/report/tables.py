@@ -1,0 +1,28 @@
+"""CSV files that are safe to open in a spreadsheet."""
+
+import csv
+import io
+import os
+from collections.abc import Mapping, Sequence
+from numbers import Real
+
+from cortexsim import atomic
+
+
+def write_csv(path: str | os.PathLike[str], columns: Mapping[str, Sequence[object]]) -> None:
+    """Write columns of equal length, atomically, as UTF-8.
+
+    None and NaN are empty cells. Text that a spreadsheet would run as a formula gets a leading '.
+    """
+    text = io.StringIO()
+    lines = [columns, *zip(*columns.values(), strict=True)]
+    csv.writer(text).writerows([_cell(value) for value in line] for line in lines)
+    atomic.write_text(path, text.getvalue())
+
+
+def _cell(value: object) -> str:
+    if value is None or (isinstance(value, Real) and value != value):
+        return ""
+    text = str(value)
+    formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+    return f"'{text}" if formula and not isinstance(value, Real) else text
