@@ -107,7 +107,9 @@ def _first_number(head: list[Row], path: PathLike) -> tuple[int, int]:
             start += 1
         above = head[start - 1].cells if start else []
         if above and (above[0] == "" or len(above) == len(last) - 1 > 1):
-            skip = max(skip, int(above[0] == "" or is_numbering([r.cells[0] for r in head[start:]])))
+            skip = max(
+                skip, int(above[0] == "" or is_numbering([r.cells[0] for r in head[start:]]))
+            )
         if skip < len(head[start].cells):
             return start, skip
     raise DataError(f"{path} has no rows of numbers. Give a table with a number in every cell.")

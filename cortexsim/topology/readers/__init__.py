@@ -1,0 +1,2 @@
+def read(path, weight=None):
+    raise NotImplementedError
