@@ -26,13 +26,14 @@ class Order(nulls.NullTest):
     Attributes:
         others: the mean over pairs that are not neighbours, or None if there are none.
         d: observed − chance, in standard deviations of all pairs. Unlike z it ignores map size.
+            None if all pairs are alike.
         hops: the graph distances that occur.
         by_hops: the mean over the pairs at each of them.
         pairs_by_hops: how many pairs each of those means is over.
     """
 
     others: float | None
-    d: float
+    d: float | None
     hops: tuple[int, ...]
     by_hops: tuple[float, ...]
     pairs_by_hops: tuple[int, ...]
@@ -185,10 +186,11 @@ def _profile(test: nulls.NullTest, between: Between, near: Neighbourhood) -> Ord
     values, connected = between(first, second).astype(float), np.isfinite(hops)
     counts = np.bincount(hops[connected].astype(int))
     sums, found = np.bincount(hops[connected].astype(int), values[connected]), counts.nonzero()[0]
+    varied = values.std() > 1e-6 * np.abs(values).max()
     return Order(
         **vars(test),
         others=float(values[hops > 1].mean()) if (hops > 1).any() else None,
-        d=float((test.observed - test.chance) / (values.std() or np.inf)),
+        d=float((test.observed - test.chance) / values.std()) if varied else None,
         hops=tuple(found.tolist()),
         by_hops=tuple((sums[found] / counts[found]).tolist()),
         pairs_by_hops=tuple(counts[found].tolist()),

@@ -17,6 +17,7 @@ BLUE, RED = "#2a68a8", "#c84836"
 HUES = ["#e5566b", "#e08a2e", "#a9ac2a", "#3fb56f", "#22aebd", "#4a8be8", "#9a6be0", "#d459b5"]
 ANGLES = LinearSegmentedColormap.from_list("angles", [*HUES, HUES[0]])
 CHART = (4.4, 3.0)
+DPI = 160.0
 
 
 def detached(size: tuple[float, float] | None = None) -> Axes:
@@ -55,7 +56,7 @@ def fitting(shape: tuple[int, int], longest: float = 7.0) -> tuple[float, float]
     return width, height
 
 
-def encode(drawing: Axes | Figure, kind: str) -> bytes:
+def encode(drawing: Axes | Figure, kind: str, most_dpi: float = 500) -> bytes:
     """A plot as the bytes of a file, with enough dots for every pixel of every tile."""
     figure = cast(Figure, drawing.figure.figure)
     sharp = [
@@ -64,7 +65,7 @@ def encode(drawing: Axes | Figure, kind: str) -> bytes:
         for image in ax.images
     ]
     file = io.BytesIO()
-    figure.savefig(file, format=kind, dpi=min(max([160.0, *sharp]), 500), facecolor="white")
+    figure.savefig(file, format=kind, dpi=min(max([DPI, *sharp]), most_dpi), facecolor="white")
     return file.getvalue()
 
 

@@ -40,7 +40,7 @@ def _flatten(graph: nx.Graph) -> np.ndarray:
     points /= np.abs(points).max() or 1
     if points.shape[1] == 2:
         return points
-    heights, layer = np.unique(points[:, 2].round(9), return_inverse=True)
+    heights, layer = np.unique(-points[:, 2].round(9), return_inverse=True)
     if len(heights) == 1:
         return points[:, :2]
     links = abs(topology.Wiring.of(graph).incoming)
@@ -91,7 +91,7 @@ def _side_by_side(points: np.ndarray, panel: np.ndarray) -> np.ndarray:
     """Panels in reading order, filling a picture somewhat wider than tall."""
     count = panel.max() + 1
     spacing = max(_spacing(points[panel == k]) for k in range(count))
-    width, height = np.ptp(points, axis=0) + 2 * spacing
+    width, height = 1.06 * np.ptp(points, axis=0) + 1.2 * spacing
     columns = min(count, max(1, round(np.sqrt(1.6 * count * height / width))))
     return points + np.c_[panel % columns * width, -(panel // columns) * height]
 
@@ -107,10 +107,12 @@ def _on_lattice(points: np.ndarray) -> np.ndarray:
     extent = points.max(axis=0)
     extent = np.maximum(extent, extent.max() / count or 1)
     # Refine the lattice until most points have a cell to themselves, or the tiles get too small.
+    # A problem that must be halved needs more room, or its crowds would be pushed far aside.
+    alone = 0.7 if count <= ASSIGNED_AT_ONCE else 0.8
     for cells_each in (1.0, 1.3, 1.7, 2.2, 3.0, 4.0):
         shape = np.ceil(extent * np.sqrt(cells_each * count / extent.prod())).astype(int)
         scaled = points / extent * (shape - 1)
-        if len(np.unique(scaled.round(), axis=0)) >= 0.7 * count:
+        if len(np.unique(scaled.round(), axis=0)) >= alone * count:
             break
     places = _assign(scaled, np.indices(tuple(shape)).reshape(2, -1).T.astype(float))
     return places - places.min(axis=0)

@@ -18,7 +18,7 @@ def render(template: str, **values: object) -> str:
 
 def data_uri(drawing: Axes | Figure) -> str:
     """A plot as the `src` of an image. Draw it on `plot.canvas.detached()` axes."""
-    return png_uri(canvas.encode(drawing, "png"))
+    return png_uri(canvas.encode(drawing, "png", canvas.DPI))
 
 
 def png_uri(png: bytes) -> str:

@@ -1,0 +1,79 @@
+import csv
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import networkx as nx
+import numpy as np
+import pytest
+from analysis.planted_maps import map_of, ordered_map
+from matplotlib import pyplot
+
+from cortexsim import CortexsimError, analysis, report
+
+FILES = ["metrics.json", "neurons.csv", "receptive_fields.png", "report.html"]
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_report_of_an_ordered_sheet(tmp_path):
+    measures = report.write(ordered_map(), tmp_path / "new")
+    folder = tmp_path / "new"
+    assert sorted(path.name for path in folder.iterdir()) == FILES
+    assert json.loads((folder / "metrics.json").read_text()) == measures.to_json()
+    neurons = read_csv(folder / "neurons.csv")
+    assert (len(neurons), neurons[1]["neuron"]) == (64, "(0, 1)")
+    assert float(neurons[0]["orientation_deg"]) == pytest.approx(67.5, abs=0.1)
+
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert all(link.startswith(("data:", "#")) for link in re.findall('(?:src|href)="(.{5})', page))
+    assert re.findall('alt="(.*?)"', page)[0] == "The receptive fields"
+    assert all(f'id="{name}"' in page for name in measures.tests)
+    assert re.search(r'href="#orientation".*?class="tag yes">(\w+)', page, re.S)[1] == "ordered"
+    assert "does not apply" not in page
+
+
+def test_labels_stay_text_and_threads_leak_no_figures(tmp_path):
+    labels = ["=1+1", "<script>x</script>", "$\\bad{$", "-é", -3, "a,\nb"]
+    graph = nx.path_graph(labels, nx.DiGraph)
+    graph.name = "<b>worm</b>"
+    fields = np.random.default_rng(0).normal(size=(6, 6)) * (np.arange(6) < 5)[:, None]
+    cortex, before = map_of(graph, fields, None), pyplot.get_fignums()
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda name: report.write(cortex, tmp_path / name), "ab"))
+    assert pyplot.get_fignums() == before
+    assert all(
+        (tmp_path / "a" / f).read_bytes() == (tmp_path / "b" / f).read_bytes() for f in FILES
+    )
+
+    page = (tmp_path / "a" / "report.html").read_text(encoding="utf-8")
+    assert "&lt;b&gt;worm" in page and "<script" not in page
+    assert "The stimuli are not images." in page and "lesioned neurons (1)" in page
+    neurons = read_csv(tmp_path / "a" / "neurons.csv")
+    assert [row["neuron"] for row in neurons] == ["'=1+1", *labels[1:3], "'-é", "-3", "a,\nb"]
+    assert (neurons[5]["alive"], neurons[5]["kurtosis"]) == ("False", "")
+
+
+@pytest.mark.parametrize("graph", [nx.empty_graph(1), nx.path_graph(2), nx.complete_graph(4)])
+def test_maps_with_nothing_to_test_still_get_a_report(graph, tmp_path):
+    measures = report.write(map_of(graph, np.eye(len(graph), 4), None), tmp_path)
+    assert set(measures.tests) <= {"basis_correlation_signed"}
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert measures.skipped["energy_correlation"] in page
+    assert analysis.CLAIMS["energy_correlation"].title in page
+
+
+def test_an_unwritable_folder_is_an_error_that_names_it(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(CortexsimError, match="Cannot write"):
+        report.write(map_of(nx.path_graph(2), np.eye(2), None), tmp_path / "file" / "run")
+
+
+def test_csv_cells(tmp_path):
+    cells = [-1.5, np.float32(-2), np.nan, None, " @x", "\tx", "+1"]
+    report.write_csv(tmp_path / "a.csv", {"=a": cells, "b": range(7)})
+    found = [row["'=a"] for row in read_csv(tmp_path / "a.csv")]
+    assert found == ["-1.5", "-2.0", "", "", "' @x", "'\tx", "'+1"]
