@@ -104,7 +104,7 @@ CLAIMS = {
         "Whether fields that are next to each other in the image, rather than on the graph, prefer "
         "similar angles.",
         -1,
-        "orientations shuffled among fields",
+        "fields half-turned at random",
     ),
     "pinwheel_density": Claim(
         "Pinwheel density",

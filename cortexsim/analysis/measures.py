@@ -43,6 +43,16 @@ COLUMNS = {
     "sparseness": ("sparseness", "sparseness"),
     "largest_cosine": ("largest_cosines", ""),
 }
+# Where the patch cuts a field off these can be anything, so the table leaves them empty.
+NEED_WHOLE_FITS = (
+    "phase_deg",
+    "centre_x_px",
+    "centre_y_px",
+    "sigma_across_px",
+    "sigma_along_px",
+    "nx",
+    "ny",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,6 +117,8 @@ class Measures:
             table["position_x_px"], table["position_y_px"] = _plain(self["gabors"].position.T)
         for column, source in COLUMNS.items():
             if (values := self._value(*source)) is not None:
+                if column in NEED_WHOLE_FITS:
+                    values = np.where(self["gabors"].whole, values, np.nan)
                 table[column] = _plain(values)
         return table
 

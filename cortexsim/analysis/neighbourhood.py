@@ -56,15 +56,10 @@ class Neighbourhood:
         signs = np.sign(wiring.incoming.data)
         heard = abs(wiring.keeping(signs == (-1 if inhibitory else 1)).incoming)
         heard.data /= heard.data.max(initial=0)
-        return cls.of_matrix(heard, living)
-
-    @classmethod
-    def of_matrix(cls, heard: sparse.csr_array, members: np.ndarray) -> "Neighbourhood":
-        """The same from a sparse matrix of positive weights."""
-        sources = np.flatnonzero(members)
+        sources = np.flatnonzero(living)
         sources = sources[sample(len(sources), MOST_SOURCES)]
         hops = dijkstra(heard, directed=False, unweighted=True, indices=sources)
-        return cls(heard, members, sources, hops)
+        return cls(heard, living, sources, hops)
 
     def among(self, included: ArrayLike) -> "Neighbourhood":
         """The same graph, with only some of its members measured."""

@@ -1,11 +1,11 @@
 """A number beside what chance would give."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from cortexsim import checks
+from cortexsim import checks, threads
 from cortexsim.analysis.cortical_map import NotApplicable
 
 DRAWS = 999
@@ -48,6 +48,16 @@ def against(observed: float, null: np.ndarray) -> NullTest:
     z = (observed - null.mean()) / spread
     interval = float(low), float(high)
     return NullTest(float(observed), float(null.mean()), interval, float(z), float(p), null)
+
+
+def against_flips(statistic: Callable[[np.ndarray], np.ndarray], count: int, seed: int) -> NullTest:
+    """Test a statistic against maps in which each of `count` neurons is flipped at a coin's toss.
+
+    `statistic` takes (maps, count) booleans, true where flipped, and gives a number for each map.
+    """
+    flips = generator(seed).integers(2, size=(DRAWS, count), dtype=bool)
+    null = [statistic(flips[some]) for some in threads.slices(DRAWS, 50)]
+    return against(statistic(np.zeros((1, count), bool))[0], np.concatenate(null))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

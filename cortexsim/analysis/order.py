@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.spatial import KDTree
 
-from cortexsim import limits, threads
+from cortexsim import limits
 from cortexsim.analysis import nulls
 from cortexsim.analysis.cortical_map import NotApplicable, rows, unit_rows
 from cortexsim.analysis.neighbourhood import MOST_PAIRS, Graph, Neighbourhood, sample
@@ -59,12 +58,12 @@ def basis_correlation(
     # Signs are arbitrary, so the null flips them. Shuffling would also lose the large
     # correlations of either sign between neighbours, and make an accident of signs look real.
     first, second, weights = near.edges()
-    terms, rng = matrix[first, second] * weights, nulls.generator(seed)
-    null = []
-    for some in threads.slices(nulls.DRAWS, 50):
-        flipped = rng.random((some.stop - some.start, len(basis))) < 0.5
-        null.append(np.where(flipped[:, first] ^ flipped[:, second], -terms, terms).sum(axis=1))
-    test = nulls.against(terms.sum(), np.concatenate(null))
+    terms = matrix[first, second] * weights
+    test = nulls.against_flips(
+        lambda flipped: (1 - 2.0 * (flipped[:, first] ^ flipped[:, second])) @ terms,
+        len(basis),
+        seed,
+    )
     return _profile(test, lambda i, j: matrix[i, j], near)
 
 
@@ -120,7 +119,12 @@ def retinotopy(position: np.ndarray, graph: Graph, seed: int = 0) -> nulls.NullT
 def retinal_orientation_order(
     orientation: np.ndarray, position: np.ndarray, seed: int = 0
 ) -> nulls.NullTest:
-    """The angle between each field and the four nearest in the image, whatever the wiring."""
+    """The angle between each field and about four nearest in the image, whatever the wiring.
+
+    Positions are from the patch's middle. The patch's edge ties them to orientation, as a long
+    field can be off centre only across its stripes, so shuffling would find order in noise. The
+    null keeps that tie: it turns each field half round about the middle, or not, at random.
+    """
     position = _points(position)
     known = np.isfinite(position).all(axis=1)
     if np.shape(orientation) != known.shape:
@@ -129,13 +133,17 @@ def retinal_orientation_order(
     points, angle = position[known], np.asarray(orientation)[known]
     if len(points) < 2 * RETINAL_NEIGHBOURS:
         raise NotApplicable("Too few fits are good.")
-    nearest = KDTree(points).query(points, k=RETINAL_NEIGHBOURS + 1)[1].astype(np.int32)
-    starts = np.arange(0, nearest.size + 1, nearest.shape[1], dtype=np.int32)
-    links = sparse.csr_array((np.ones(nearest.size), nearest.ravel(), starts))
-    links.setdiag(0)
-    links.eliminate_zeros()
-    near = Neighbourhood.of_matrix(links, np.ones(len(points), bool))
-    return _neighbour_test(lambda i, j: _angle_between(angle[i] - angle[j]), near, seed)
+    # Both images of every field are searched once. A pair counts in the maps where it is near.
+    nearest = KDTree(np.r_[points, -points]).query(points, k=2 * RETINAL_NEIGHBOURS + 1)[1]
+    first = np.repeat(np.arange(len(points)), nearest.shape[1])
+    opposite, second = np.divmod(nearest.ravel(), len(points))
+    angles = _angle_between(angle[first] - angle[second])
+
+    def mean_angle(turned: np.ndarray) -> np.ndarray:
+        near = ((turned[:, first] ^ turned[:, second]) == opposite) & (first != second)
+        return near @ angles / np.maximum(near.sum(axis=1), 1)
+
+    return nulls.against_flips(mean_angle, len(points), seed)
 
 
 def square(matrix: np.ndarray, graph: Graph) -> tuple[np.ndarray, Neighbourhood]:
@@ -173,12 +181,9 @@ def _angle_between(difference: np.ndarray) -> np.ndarray:
 
 
 def _order(between: Between, near: Neighbourhood, seed: int) -> Order:
-    return _profile(_neighbour_test(between, near, seed), between, near)
-
-
-def _neighbour_test(between: Between, near: Neighbourhood, seed: int) -> nulls.NullTest:
     first, second, weights = near.edges()
-    return near.test(lambda at: between(at[:, first], at[:, second]) @ weights, len(first), seed)
+    test = near.test(lambda at: between(at[:, first], at[:, second]) @ weights, len(first), seed)
+    return _profile(test, between, near)
 
 
 def _profile(test: nulls.NullTest, between: Between, near: Neighbourhood) -> Order:

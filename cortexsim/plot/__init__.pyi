@@ -6,6 +6,7 @@ from .charts import fit_quality as fit_quality
 from .charts import kurtosis as kurtosis
 from .charts import learning_curve as learning_curve
 from .charts import null_distribution as null_distribution
+from .charts import orientations as orientations
 from .charts import shapes as shapes
 from .charts import tuning_curves as tuning_curves
 from .fields import gabor_fits as gabor_fits

@@ -29,7 +29,8 @@ def by_distance(
 ) -> Axes:
     """A measure of pairs against their distance on the graph, with its chance level.
 
-    The grey bar spans 95% of the null maps' neighbours. Distances with few pairs are left out.
+    The grey bar spans 95% of the null maps' neighbours. A diamond marks this map's, where edge
+    weights make them differ from the plain mean at one hop. Distances with few pairs are left out.
     """
     order = measures[name]
     if not isinstance(order, Order):
@@ -41,6 +42,8 @@ def by_distance(
     ax.vlines(1, *order.chance_interval, color=canvas.FAINT, linewidth=8, zorder=1)
     size = 5 if shown.sum() < 25 else 2.5
     ax.plot(hops[shown], values[shown], "o-", color=canvas.BLUE, markersize=size, label="this map")
+    if not np.isclose(order.observed, values[0]):
+        ax.plot(1, order.observed, "D", color=canvas.RED, markersize=5, label="weighted by edges")
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     ax.set_xlim(0.4, 1.02 * hops[shown].max(initial=1) + 0.5)
     return _legend(ax)
@@ -56,6 +59,19 @@ def null_distribution(measures: Measures, name: str, ax: Axes | None = None) -> 
     if name == "pinwheel_density":
         _reference(ax, np.pi, "π, as in animals")
     return _legend(ax)
+
+
+def orientations(measures: Measures, ax: Axes | None = None) -> Axes:
+    """How many good fits prefer each orientation, which shows the bias of stripe rearing."""
+    angles, centres = measures.trusted("orientation"), np.arange(0, 180, 15)
+    # Bins are centred on horizontal and vertical, so that neither is split in two.
+    bins = np.rint(angles[np.isfinite(angles)] / 15).astype(int) % len(centres)
+    ax = canvas.chart(ax, "orientation (degrees; 0 is horizontal)", "neurons")
+    counts = np.bincount(bins, minlength=len(centres))
+    ax.bar(centres, counts, width=14, color=canvas.ANGLES(centres / 180))
+    ax.set_xticks(range(0, 180, 45))
+    ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    return ax
 
 
 def tuning_curves(measures: Measures, ax: Axes | None = None) -> Axes:

@@ -131,8 +131,8 @@ def _neuron_cards(measures: Measures, mosaic: plot.Mosaic) -> list[Card]:
             f"A Gabor function fitted to each neuron's {measures.field}; poor fits are faded, and "
             "are kept out of the statistics of the map.",
             partial(plot.gabor_fits, measures, mosaic=mosaic),
-            lambda: {"good fits": measures["gabors"].good.sum(), "of": measures.map.alive.sum()},
-            size=(4.4, 3.4),
+            lambda: {"good fits": measures["gabors"].good.sum()},
+            size=canvas.CHART,
         ),
         card(
             "fit_quality",
@@ -147,6 +147,12 @@ def _neuron_cards(measures: Measures, mosaic: plot.Mosaic) -> list[Card]:
             "The fields' width and length in wavelengths; ICA tends to give more subfields, and so "
             "larger values, than real cells have.",
             partial(plot.shapes, measures),
+        ),
+        card(
+            "orientations",
+            "Orientations",
+            "How many neurons prefer each angle, which follows what is common in the images.",
+            partial(plot.orientations, measures),
         ),
         card(
             "tuning_curves",
@@ -183,7 +189,7 @@ def _neuron_cards(measures: Measures, mosaic: plot.Mosaic) -> list[Card]:
             partial(plot.kurtosis, measures),
             lambda: {
                 "kurtosis": scalars["kurtosis"],
-                "random": measures["sparseness"].chance_kurtosis,
+                "random weights": measures["sparseness"].chance_kurtosis,
                 "sparseness": scalars["sparseness"],
             },
         ),

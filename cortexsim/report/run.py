@@ -20,7 +20,6 @@ GLANCE = (
     "orientation_difference",
     "gabor_r2",
     "kurtosis",
-    "largest_cosine",
     "recovered_correlation",
 )
 
@@ -43,6 +42,8 @@ def write(source: "Source", folder: str | os.PathLike[str], seed: int = 0) -> an
     atomic.write_text(folder / "metrics.json", metrics + "\n")
     tables.write_csv(folder / "neurons.csv", measures.neurons())
 
+    # Neurons can resemble each other only where there are more of them than dimensions.
+    crowded = ["largest_cosine"] if cortex.alive.sum() > cortex.weights.shape[1] else []
     sim = None if isinstance(source, analysis.CorticalMap) else source
     page = pages.render(
         "run.html",
@@ -53,7 +54,7 @@ def write(source: "Source", folder: str | os.PathLike[str], seed: int = 0) -> an
         wiring=pages.data_uri(plot.graph(cortex.graph, canvas.detached((4.4, 4.4)))),
         summary=None if sim is None else sim.summary(),
         learning=None if sim is None else _learning(sim),
-        glance={key: analysis.SCALAR_TITLES[key] for key in GLANCE},
+        glance={key: analysis.SCALAR_TITLES[key] for key in [*GLANCE, *crowded]},
         claims=analysis.CLAIMS,
         adjusted=measures.adjusted_p(),
         verdicts=cards.verdicts(measures),

@@ -113,7 +113,7 @@ def test_orientation_on_the_retina():
     rng = np.random.default_rng(0)
     position = rng.uniform(-8, 8, (80, 2))
     smooth = analysis.retinal_orientation_order(10 * position[:, 0] % 180, position)
-    assert smooth.observed < 15 and smooth.chance > 40 and smooth.p == 0.001
+    assert smooth.observed < 15 and smooth.chance > 25 and smooth.p == 0.001
 
 
 def test_basis_correlation_matches_numpy():
@@ -133,6 +133,13 @@ def with_poor_fits(rng):
     return np.where(rng.random(24) < 0.2, np.nan, rng.vonmises(0, 1, 24) * 90 / np.pi % 180)
 
 
+def long_fields_in_a_patch(rng):
+    """Orientations, and positions that are off centre only across the stripes."""
+    angle = with_poor_fits(rng)
+    across = np.c_[-np.sin(np.radians(angle)), np.cos(np.radians(angle))]
+    return angle, across * rng.uniform(-6, 6, (24, 1))
+
+
 UNORDERED = {
     "pairs": lambda rng, graph, seed: analysis.pair_order(symmetric(rng, 24), graph, seed),
     "orientation": lambda rng, graph, seed: analysis.orientation_order(
@@ -144,7 +151,7 @@ UNORDERED = {
         rng.normal(size=(24, 25)), (5, 5), graph, seed
     ),
     "retina": lambda rng, graph, seed: analysis.retinal_orientation_order(
-        with_poor_fits(rng), rng.random((24, 2)), seed
+        *long_fields_in_a_patch(rng), seed
     ),
     # The fields are ordered here, and only their signs are not. Shuffling would fail this one.
     "signs": lambda rng, graph, seed: analysis.basis_correlation(

@@ -13,6 +13,7 @@ CHARTS = [
     plot.circular_variance,
     plot.fit_quality,
     plot.kurtosis,
+    plot.orientations,
     plot.retinal_orientation,
     plot.shapes,
     plot.tuning_curves,
