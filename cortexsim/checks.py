@@ -1,5 +1,6 @@
 """Validation of settings, with messages that say what would be right."""
 
+import contextlib
 import difflib
 import math
 from collections.abc import Iterable
@@ -15,9 +16,10 @@ def number(
 ) -> float:
     """A finite number from `low` to `high`; `above` excludes `low` itself."""
     if isinstance(value, Real) and not isinstance(value, bool):
-        inside = low <= value <= high and -1e308 < value < 1e308  # type: ignore[operator]
-        if inside and not (above and value == low):
-            return float(value)
+        with contextlib.suppress(OverflowError):
+            real = float(value)
+            if math.isfinite(real) and low <= real <= high and not (above and real == low):
+                return real
     raise SettingError(f"{name} must be a finite number{_range(low, high, above)}, not {value!r}.")
 
 
@@ -40,9 +42,14 @@ def choice(what: str, value: object, options: Iterable[str]) -> str:
     options = list(options)
     if isinstance(value, str) and value in options:
         return value
-    nearest = difflib.get_close_matches(str(value).lower(), options, n=1, cutoff=0.5)
-    guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    closest = nearest(str(value), options)
+    guess = f" Did you mean {closest!r}?" if closest else ""
     raise SettingError(f"Unknown {what} {value!r}.{guess} Choose from: {', '.join(options)}.")
+
+
+def nearest(word: str, options: Iterable[str]) -> str | None:
+    """The option that `word` is most likely a misspelling of."""
+    return next(iter(difflib.get_close_matches(word.lower(), options, n=1, cutoff=0.5)), None)
 
 
 def _range(low: float, high: float, above: bool) -> str:

@@ -1,0 +1,52 @@
+"""The rule of Santana, Barros, Jutten, Santana and Oliveira (2016), with its equation numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cortexsim import checks
+from cortexsim.rules.base import Rule
+from cortexsim.rules.nonlinearities import NONLINEARITIES, Nonlinearity
+from cortexsim.topology.wiring import Wiring
+
+
+@dataclass(frozen=True)
+class Santana(Rule):
+    """Topographic ICA with one round of messages: w ← E[x f′(u) ε], where ε = f(u) + α v.
+
+    Attributes:
+        alpha: how much the neighbours count. At 0 each neuron ignores them.
+        nonlinearity: f, as a name in NONLINEARITIES or a Nonlinearity of your own.
+    """
+
+    alpha: float = 0.9
+    nonlinearity: str | Nonlinearity = "atan"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "alpha", checks.number("alpha", self.alpha, -(10**6), 10**6))
+        if not isinstance(self.nonlinearity, Nonlinearity):
+            checks.choice("nonlinearity", self.nonlinearity, NONLINEARITIES)
+
+    @property
+    def f(self) -> Nonlinearity:
+        f = self.nonlinearity
+        return f if isinstance(f, Nonlinearity) else NONLINEARITIES[f]
+
+    def fire(self, u: np.ndarray) -> np.ndarray:
+        """Eq. 1: y = f(u)."""
+        return self.f.value(u)
+
+    def self_reference(self, y: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """Eq. 3: ε = y + α v."""
+        return y + self.alpha * v
+
+    def learn(self, u: np.ndarray, y: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """Eq. 5: f′(u) ε."""
+        return self.f.slope(u) * self.self_reference(y, v)
+
+    def objective(self, u: np.ndarray, y: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """The neuron's share of Φ = ½ E[yᵀ(I + αA) y]."""
+        return y * self.self_reference(y, v) * 0.5
+
+    def coupling(self, wiring: Wiring) -> float:
+        return self.alpha * wiring.mean_in_strength
