@@ -1,6 +1,6 @@
 """A graph compiled once into what the simulator and the analyses need."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,11 +30,7 @@ class Wiring:
     @classmethod
     def of(cls, graph: nx.Graph) -> "Wiring":
         """Compile any networkx graph. An edge without a "weight" weighs 1."""
-        if not isinstance(graph, nx.Graph):
-            raise GraphError(
-                f"Expected a networkx graph, not {type(graph).__name__}. Make one with "
-                "cs.topology.grid(12, 12), cs.topology.build(spec) or cs.topology.read(path)."
-            )
+        require_graph(graph)
         if len(graph) == 0:
             raise GraphError("The graph has no nodes. Give it at least one neuron.")
         limits.require_within("neurons", len(graph), "Use a smaller graph.")
@@ -80,6 +76,34 @@ class Wiring:
         """The wiring without the edges to and from dead neurons."""
         edges = self.incoming.tocoo()
         return self.keeping(alive[edges.row] & alive[edges.col])
+
+
+def in_order_of(graph: nx.Graph, labels: Sequence[Hashable], what: str) -> nx.Graph:
+    """A copy of `graph` whose nodes come in the order of `labels`, which must be the same nodes."""
+    require_graph(graph)
+    known = set(labels)
+    missing = [label for label in labels if label not in graph]
+    extra = [node for node in graph if node not in known]
+    if missing or extra:
+        fault = f"lacks {missing[0]!r}" if missing else f"also has {extra[0]!r}"
+        raise GraphError(
+            f"The {what} must have the same {len(labels)} nodes as the simulation, but it {fault}. "
+            "Rename its nodes with networkx.relabel_nodes; to remove neurons, lesion them."
+        )
+    ordered = graph.__class__()
+    ordered.graph.update(graph.graph)
+    ordered.add_nodes_from((label, graph.nodes[label]) for label in labels)
+    keys = {"keys": True} if graph.is_multigraph() else {}
+    ordered.add_edges_from(graph.edges(data=True, **keys))
+    return ordered
+
+
+def require_graph(graph: object) -> None:
+    if not isinstance(graph, nx.Graph):
+        raise GraphError(
+            f"Expected a networkx graph, not {type(graph).__name__}. Make one with "
+            "cs.topology.grid(12, 12), cs.topology.build(spec) or cs.topology.read(path)."
+        )
 
 
 def _finite_weight(sender: Hashable, hearer: Hashable, weight: object) -> float:

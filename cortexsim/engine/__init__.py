@@ -1,0 +1,1 @@
+"""Neurons, the scheduler that steps them, the two backends and decorrelation."""
