@@ -1,4 +1,16 @@
+from . import analysis as analysis
+from . import experiments as experiments
+from . import learning as learning
+from . import plot as plot
+from . import report as report
+from . import rules as rules
 from . import stimuli as stimuli
 from . import topology as topology
+from .engine.decorrelation import LateralInhibition as LateralInhibition
+from .engine.decorrelation import Symmetric as Symmetric
+from .engine.neuron import Neuron as Neuron
+from .engine.schedule import Schedule as Schedule
 from .errors import CortexsimError as CortexsimError
+from .simulation import Simulation as Simulation
+from .simulation import load as load
 from .stimuli import Stimuli as Stimuli

@@ -9,12 +9,15 @@ from typing import BinaryIO
 
 from cortexsim.errors import StorageError
 
+# What a killed process may leave behind.
+DRAFTS = ".*.partial"
+
 
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a new binary file, which takes the place of `path` once it is complete."""
     target = Path(path)
-    draft = target.parent / f".{uuid.uuid4().hex[:12]}.partial"
+    draft = target.parent / DRAFTS.replace("*", uuid.uuid4().hex[:12])
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as file:

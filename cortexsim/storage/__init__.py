@@ -1,0 +1,5 @@
+"""A simulation's file: a versioned .npz of plain arrays and one JSON header. Nothing is pickled."""
+
+from cortexsim.storage.snapshot import Snapshot, read, write
+
+__all__ = ["Snapshot", "read", "write"]

@@ -1,0 +1,47 @@
+"""A simulation in a few lines of text."""
+
+import networkx as nx
+
+from cortexsim.engine.progress import Outcome
+from cortexsim.engine.setup import Setup
+
+
+def describe(
+    graph: nx.Graph, setup: Setup, backend: str, changes: list[tuple[int, str]], outcome: Outcome
+) -> str:
+    rule, coupling = repr(setup.rule), setup.rule.coupling(setup.wiring)
+    if coupling is not None:
+        rule += f"; effective coupling {coupling:.3g}"
+    methods = [setup.learning, setup.decorrelation, *[setup.schedule] * setup.schedule.is_random]
+    lines = [
+        ("Network", _network(graph, setup)),
+        ("Stimuli", setup.stimuli.description),
+        ("Rule", rule),
+        ("Learning", ", ".join(map(repr, methods))),
+        ("Engine", f"{backend}, {setup.precision}, seed {setup.seed}"),
+        *(("Event", f"step {step:,}: {description}") for step, description in changes),
+        ("Stopped", str(outcome) if outcome.steps else "no step has run yet"),
+        *(("Note", note) for note in _notes(graph, setup)),
+    ]
+    return "\n".join(f"{title:<10}{text}" for title, text in lines)
+
+
+def _network(graph: nx.Graph, setup: Setup) -> str:
+    dead = int((~setup.alive).sum())
+    neurons = f"{len(graph):,} neurons" + (f" ({dead:,} lesioned)" if dead else "")
+    arcs = setup.wiring.incoming.nnz
+    edges = f"{arcs:,} directed edges" if graph.is_directed() else f"{arcs // 2:,} edges"
+    name = f"{graph.name}: " if graph.name else ""
+    return f"{name}{neurons}, {edges}, mean in-strength {setup.wiring.mean_in_strength:.3g}"
+
+
+def _notes(graph: nx.Graph, setup: Setup) -> list[str]:
+    notes = [*map(str, graph.graph.get("notes", ())), *setup.stimuli.notes]
+    if loops := setup.wiring.self_loops:
+        notes.append(
+            f"Dropped {loops:,} self-loop{'s' * (loops > 1)}: the rule counts a neuron once."
+        )
+    if setup.alive.sum() > setup.stimuli.dims:
+        ratio = setup.alive.sum() / setup.stimuli.dims
+        notes.append(f"With {ratio:.2f} neurons a dimension, weights repel but are not orthogonal.")
+    return notes
