@@ -1,0 +1,53 @@
+"""The command line. Commands import what they need when they run, so that --help is instant."""
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import metadata
+
+from cortexsim.cli import graphs, runs
+from cortexsim.errors import CortexsimError
+
+COMMANDS = (runs, graphs)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="cortexsim",
+        description="Watch cortical maps organize themselves, on any graph of neurons.",
+        epilog="Start with: cortexsim run",
+    )
+    parser.add_argument("--version", action="version", version=metadata.version("cortexsim"))
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for module in COMMANDS:
+        module.register(commands)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A console that lacks a letter of a label must not end the run.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    args = parser.parse_args(arguments)
+    if "command" not in args:
+        parser.print_help()
+        return 0
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: _complain(f"warning: {message}")
+            status = args.command(args)
+        sys.stdout.flush()
+        return int(status or 0)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (CortexsimError, OSError) as error:
+        _complain(f"error: {error}")
+    except MemoryError:
+        _complain("error: Out of memory. Use fewer neurons, samples or dimensions.")
+    except KeyboardInterrupt as interrupt:
+        _complain(" ".join(["interrupted.", *getattr(interrupt, "__notes__", ())]))
+        return 130
+    return 1
+
+
+def _complain(text: str) -> None:
+    print(f"cortexsim: {text}", file=sys.stderr)

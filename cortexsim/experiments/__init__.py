@@ -1,0 +1,5 @@
+"""Experiments described by model files: single runs, sweeps and the paper's reproduction."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
