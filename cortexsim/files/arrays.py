@@ -4,7 +4,7 @@ import math
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +12,7 @@ from scipy import sparse
 from cortexsim import extras, limits
 from cortexsim.files.opening import PathLike, reading, suffix
 
-Array = np.ndarray | sparse.sparray
+Array: TypeAlias = np.ndarray | sparse.sparray
 
 ARRAY_FORMATS = {
     ".npy": "a NumPy array",

@@ -8,8 +8,8 @@ import numpy as np
 from cortexsim.errors import DataError
 
 _MISSING = frozenset(["", "-", "–", "—", ".", "nan", "na", "n/a", "#n/a", "null", "none"])
-# Thousands are also set apart by spaces and apostrophes; typesetting has its own minus sign.
-_TYPOGRAPHY = str.maketrans("\u2212", "-", "\u00a0\u2009\u202f'’")
+# Thousands are also set apart by spaces and apostrophes; typesetting has its own minus and point.
+_TYPOGRAPHY = str.maketrans("\u2212\uff0e", "-.", "\u00a0\u2009\u202f'’")
 _GROUPED = {
     "point": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     "comma": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
@@ -26,27 +26,29 @@ def is_number(cell: str) -> bool:
     return any((value := _value(cell, mark)) == value for mark in _GROUPED)
 
 
+def mostly_numbers(cells: Iterable[str]) -> bool:
+    """Whether more than half of the cells that are not missing are numbers."""
+    filled = [cell for cell in cells if not is_missing(cell)]
+    return 2 * sum(map(is_number, filled)) > len(filled)
+
+
 def decimal_mark(cells: Iterable[str], where: object, remedy: str) -> str:
     """Whether cells are written with a decimal "point" or "comma".
 
     "1,234" alone could be either, which is an error that names `where` and ends with `remedy`.
     """
-    marked = dict.fromkeys(cell for cell in cells if "," in cell or "." in cell)
-    commas = [cell for cell in marked if "," in cell and is_number(cell)]
-    if not commas:
+    marked = [cell for cell in cells if "," in cell or "." in cell]
+    comma = next((cell for cell in marked if "," in cell and is_number(cell)), None)
+    if comma is None:
         return "point"
-    proof: dict[str, str] = {}
-    for cell in marked:
-        # "2.5" can be read under either mark, but its point can only be a decimal one.
-        marks = [mark for mark in _GROUPED if _is_written_with(cell, mark)]
-        if len(marks) == 1:
-            proof.setdefault(marks[0], cell)
+    proofs = ((mark, next((c for c in marked if _proves(c, mark)), "")) for mark in _GROUPED)
+    proof = {mark: cell for mark, cell in proofs if cell}
     if len(proof) == 1:
         return next(iter(proof))
     problem = (
         f"has both {proof['point']!r} and {proof['comma']!r}, with different decimal marks"
         if proof
-        else f"has {commas[0]!r}, whose comma may mark decimals or thousands"
+        else f"has {comma!r}, whose comma may mark decimals or thousands"
     )
     raise DataError(f"{where} {problem}. {remedy}")
 
@@ -62,10 +64,12 @@ def to_numbers(cells: Sequence[str], mark: str) -> np.ndarray:
     return np.array([values[cell] for cell in cells], dtype=float)
 
 
-def _is_written_with(cell: str, mark: str) -> bool:
-    other = "," if mark == "point" else "."
-    fits = other not in cell or bool(_GROUPED[mark].fullmatch(cell))
-    return fits and is_number(cell)
+def _proves(cell: str, mark: str) -> bool:
+    """Whether a cell is a number under this decimal mark only: "2.5" is, and "2.500" is not."""
+    own, other = (".", ",") if mark == "point" else (",", ".")
+    if other in cell:
+        return bool(_GROUPED[mark].fullmatch(cell)) and (own in cell or cell.count(other) > 1)
+    return not any(grouped.fullmatch(cell) for grouped in _GROUPED.values()) and is_number(cell)
 
 
 def _value(cell: str, mark: str) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 
 from cortexsim import checks, extras, limits
 from cortexsim.errors import DataError
-from cortexsim.files.cells import decimal_mark, is_missing, is_number, to_numbers
+from cortexsim.files.cells import is_number
 from cortexsim.files.opening import PathLike, reading, suffix
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -39,14 +39,14 @@ class Table(NamedTuple):
 def read_table(path: PathLike, sheet: str | None = None, *, spaces: bool = True) -> Table:
     """Read a table, finding its separator: tab, semicolon, bar, comma or (if `spaces`) spaces.
 
-    `sheet` names a spreadsheet's sheet, and is needed only if several have something in them.
+    `sheet` names a spreadsheet's sheet, and is needed only if several hold tables.
     """
     comments: list[Row] = []
     with reading(path, "a table") as plain:
-        limits.require_memory(8 * plain.stat().st_size, f"Reading {path}", "Save it as .npz.")
-        # Names and zeros repeat, and interning keeps one copy of each.
+        limits.require_memory(12 * plain.stat().st_size, f"Reading {path}", "Save it as .npz.")
+        # Short cells, such as names and zeros, repeat; interning keeps one copy of each.
         rows = [
-            Row(line, list(map(sys.intern, cells)))
+            Row(line, [sys.intern(cell) if len(cell) < 6 else cell for cell in cells])
             for line, cells in _rows(plain, path, sheet, spaces, comments)
         ]
     if not rows:
@@ -54,65 +54,14 @@ def read_table(path: PathLike, sheet: str | None = None, *, spaces: bool = True)
     return Table(rows, comments)
 
 
-def read_numbers(path: PathLike, sheet: str | None = None) -> np.ndarray:
-    """A table of finite numbers as a (rows, columns) array, read a block at a time.
-
-    Titles, column names and row names are left out, as is the numbering that pandas and R add.
-    """
-    with reading(path, "a table") as plain:
-        limits.require_memory(2 * plain.stat().st_size, f"Reading {path}", "Save it as .npy.")
-        rows = _rows(plain, path, sheet, True, [])
-        head = list(itertools.islice(rows, 100))
-        start, skip = _first_number(head, path)
-        width = len(head[start].cells)
-        rows = itertools.chain(head[start:], rows)
-        blocks, mark = [], ""
-        while block := list(itertools.islice(rows, 1 + 200_000 // width)):
-            for row in block:
-                if len(row.cells) != width:
-                    raise DataError(
-                        f"Line {row.line} of {path} has {len(row.cells)} cells, and line "
-                        f"{head[start].line} has {width}. Complete or remove the shorter one."
-                    )
-            cells = [cell for row in block for cell in row.cells[skip:]]
-            mark = mark or decimal_mark(cells, path, "Write numbers like 1234.5.")
-            values = to_numbers(cells, mark).reshape(len(block), -1)
-            for row_index, column in np.argwhere(~np.isfinite(values))[:1]:
-                row = block[row_index]
-                raise DataError(
-                    f"Line {row.line} of {path} has {row.cells[skip + column]!r} in column "
-                    f"{skip + column + 1}. Put a finite number there, or remove the line."
-                )
-            blocks.append(values)
-        return np.concatenate(blocks)
+def column(rows: Iterable[Row], k: int) -> list[str]:
+    """Each row's cell number `k`, from 0, which is empty if the row ends before it."""
+    return [cells[k] if k < len(cells) else "" for _, cells in rows]
 
 
 def is_numbering(cells: list[str]) -> bool:
     """Whether cells count up from 0 or from 1."""
     return any(cells == [str(k + first) for k in range(len(cells))] for first in (0, 1))
-
-
-def _first_number(head: list[Row], path: PathLike) -> tuple[int, int]:
-    """The row and the column at which a table's numbers begin."""
-    last = head[-1].cells if head else []
-    skip = next((k for k, cell in enumerate(last) if is_number(cell)), len(last))
-    for start, (_, cells) in enumerate(head):
-        values = cells[skip:]
-        filled = [cell for cell in values if not is_missing(cell)]
-        is_title = len(cells) < len(last) and not all(map(is_number, cells))
-        if is_title or 2 * sum(map(is_number, filled)) <= len(filled):
-            continue
-        named_by_pandas = len(values) > 2 and is_numbering(values if cells[0] else cells[1:])
-        if named_by_pandas and "0" in cells[:2] and start + 1 < len(head):
-            start += 1
-        above = head[start - 1].cells if start else []
-        if above and (above[0] == "" or len(above) == len(last) - 1 > 1):
-            skip = max(
-                skip, int(above[0] == "" or is_numbering([r.cells[0] for r in head[start:]]))
-            )
-        if skip < len(head[start].cells):
-            return start, skip
-    raise DataError(f"{path} has no rows of numbers. Give a table with a number in every cell.")
 
 
 def _rows(
@@ -192,10 +141,13 @@ def _sheet_records(
     with plain.open("rb") as file:
         book = calamine.CalamineWorkbook.from_filelike(file)
     if sheet is None:
-        names = [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
+        pages = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        filled = [name for name, page in pages.items() if page.height]
+        names = [name for name in filled if pages[name].width > 1] or filled  # not the read-me
         if len(names) > 1:
+            shapes = (f"{name} ({pages[name].height}x{pages[name].width})" for name in names)
             raise DataError(
-                f"{path} has {len(names)} sheets ({', '.join(names)}). "
+                f"{path} has {len(names)} sheets: {', '.join(shapes)}. "
                 f"Choose one, as in sheet={names[0]}."
             )
         sheet = (names or book.sheet_names)[0]

@@ -9,7 +9,7 @@ from scipy import sparse
 from cortexsim.topology.assembly import is_symmetric, matrices
 from cortexsim.topology.layout import has_positions, positions
 
-# Clustering and path length are estimated from some nodes where all would visit more edges than this.
+# Past this much work, clustering and path length are estimated from some of the nodes.
 _EDGE_VISITS = 30_000_000
 
 

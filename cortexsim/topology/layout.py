@@ -68,8 +68,8 @@ def _arrange(links: sparse.csr_array, group: np.ndarray) -> np.ndarray:
     # Nodes with the same neighbours start at the same place, and need a nudge to part.
     flat += 0.1 * np.exp(2j * np.pi * np.random.default_rng(0).random(n))
 
-    # A pivot stands for many nodes, so it pulls harder than one edge does.
-    pull = np.divide(n / len(pivots), hops**2, out=np.zeros_like(hops), where=hops > 0)
+    # A distant pivot stands for the many nodes around it, and pulls for them all.
+    pull = np.minimum(n / len(pivots), hops) / np.maximum(hops, 1) ** 2
     edges = links.tocoo()
     stride = 1 + edges.nnz // 200_000
     near, far = edges.row[::stride], edges.col[::stride]

@@ -42,7 +42,7 @@ def shuffle(graph: nx.Graph, seed: int = 0) -> nx.Graph:
 
 
 def symmetrize(graph: nx.Graph) -> nx.Graph:
-    """An undirected graph whose weights are the mean of the two directions, an absent one being 0."""
+    """An undirected graph with the mean weight of the two directions, an absent one being 0."""
     weights, loops = matrices(graph)
     result = same_nodes(graph, "symmetrize", directed=False)
     return connect_matrix(result, weights / 2 + weights.T / 2 + loops)
