@@ -1,0 +1,253 @@
+"""Array files, network formats and meshes: small ones made here, and other labs' own."""
+
+import contextlib
+import gzip
+import sys
+
+import h5py
+import networkx as nx
+import nibabel
+import numpy as np
+import pytest
+from scipy import io, sparse
+from support import REAL_DATA, needs_real_data
+
+from cortexsim.errors import CortexsimError, GraphError, LimitError, MissingExtraError
+from cortexsim.files.arrays import read_arrays
+from cortexsim.topology import describe, positions, read
+
+MATRIX = np.array([[0, 1.5, 0, 0], [2, 0, 3, 0], [0.25, 0, 4, 0], [0, 0, 0, 0]])
+GRAPH = nx.from_numpy_array(MATRIX, create_using=nx.DiGraph)
+
+
+def save_mat_73(path, matrix):
+    with h5py.File(path, "w", userblock_size=512) as file:
+        if sparse.issparse(matrix):
+            item = file.create_group("W")
+            item.update(data=matrix.data, ir=matrix.indices, jc=matrix.indptr)
+            item.attrs["MATLAB_sparse"] = matrix.shape[0]
+        else:
+            item = file.create_dataset("W", data=matrix.T)  # MATLAB stores columns first.
+        item.attrs["MATLAB_class"] = np.bytes_("double")
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+
+
+def save_mesh(path):
+    arrays = [
+        nibabel.gifti.GiftiDataArray(np.int32([[0, 1, 2], [1, 2, 3]]), "triangle"),
+        nibabel.gifti.GiftiDataArray(np.eye(4, 3, dtype=np.float32), "pointset"),
+    ]
+    nibabel.save(nibabel.GiftiImage(darrays=arrays), path)
+
+
+WRITERS = {
+    "dense.npy": lambda path: np.save(path, MATRIX),
+    "dense.npz": lambda path: np.savez(path, W=MATRIX, xyz=np.ones((4, 3))),
+    "sparse.npz": lambda path: sparse.save_npz(path, sparse.csr_array(MATRIX)),
+    "dense.mat": lambda path: io.savemat(path, {"data": {"W": MATRIX, "age": 3}}),
+    "sparse.mat": lambda path: io.savemat(path, {"W": sparse.csc_array(MATRIX)}),
+    "dense73.mat": lambda path: save_mat_73(path, MATRIX),
+    "sparse73.mat": lambda path: save_mat_73(path, sparse.csc_array(MATRIX)),
+    "market.mtx": lambda path: io.mmwrite(path, sparse.coo_array(MATRIX)),
+    "g.graphml": lambda path: nx.write_graphml(GRAPH, path),
+    "g.gexf": lambda path: nx.write_gexf(GRAPH, path),
+    "g.gml": lambda path: nx.write_gml(GRAPH, path),
+    "g.net": lambda path: nx.write_pajek(GRAPH, path),
+}
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_keeps_direction_weights_loops_and_isolated_nodes(tmp_path, name, zipped):
+    WRITERS[name](tmp_path / name)
+    data, path = (tmp_path / name).read_bytes(), tmp_path / f"é 線 {name}{'.gz' * zipped}"
+    path.write_bytes(gzip.compress(data) if zipped else data)
+    graph = read(path)
+    assert type(graph) is nx.DiGraph and list(graph) == [0, 1, 2, 3]
+    assert np.array_equal(nx.to_numpy_array(graph), MATRIX)
+
+
+@pytest.mark.parametrize("name", [name for name in WRITERS if name != "g.net"] + ["mesh.gii"])
+def test_truncated_and_mislabelled_files_are_named(tmp_path, name):
+    WRITERS.get(name, save_mesh)(path := tmp_path / name)
+    data = path.read_bytes()
+    for damaged in (b"", data[:20], data[: len(data) // 2], b"pre,post\nA,B\n"):
+        path.write_bytes(damaged)
+        with pytest.raises(GraphError, match=name):
+            read(path)
+
+
+def test_edge_arrays(tmp_path):
+    edges = np.array([[1, 2, 0.5], [2, 1, 3], [2, 5, 1], [5, 1, 1]])
+    for array, total in ((edges, 5.5), (edges[:, :2].T.astype(int), 4)):
+        np.save(tmp_path / "e.npy", array)
+        graph = read(tmp_path / "e.npy")
+        assert list(graph) == [1, 2, 5] and graph.size("weight") == total
+
+
+def test_several_matrices_are_asked_about_and_names_are_found(tmp_path):
+    names = np.array(["V1", "V2", "MT", "IT"], dtype=object)
+    io.savemat(
+        path := tmp_path / "m.mat",
+        {"W": MATRIX, "D": np.ones((5, 5)), "areas": names, "xy": MATRIX[:, :2]},
+    )
+    with pytest.raises(GraphError, match=r"D \(5x5\), W \(4x4\).*variable="):
+        read(path)
+    graph = read(path, variable="W", positions=path)
+    assert graph["V2"]["MT"]["weight"] == 3 and graph.nodes["MT"]["pos"] == (0.25, 0)
+
+
+@pytest.mark.parametrize(
+    ("array", "message"),
+    [
+        (np.ones((4, 4, 2)), "shape"),
+        (np.ones((5, 7)), "shape"),
+        (np.ones((3, 3), dtype=complex), "real numbers"),
+        (np.array([{"runs": "code"}]), "Cannot read"),
+        (np.where(MATRIX == 3, np.nan, MATRIX), "nan in row 2 and column 3"),
+    ],
+)
+def test_unusable_arrays(tmp_path, array, message):
+    np.save(tmp_path / "a.npy", array)
+    with pytest.raises(GraphError, match=message):
+        read(tmp_path / "a.npy")
+
+
+def test_arrays_are_mapped_and_cells_flattened(tmp_path):
+    np.save(tmp_path / "a.npy", MATRIX)
+    assert isinstance(read_arrays(tmp_path / "a.npy")["array"], np.memmap)
+    cells = np.empty(2, dtype=object)
+    cells[:] = MATRIX, np.ones((2, 3))
+    io.savemat(tmp_path / "c.mat", {"s": {"c": cells}})
+    assert {k: a.shape for k, a in read_arrays(tmp_path / "c.mat").items()} == {
+        "s.c.1": (4, 4),
+        "s.c.2": (2, 3),
+    }
+
+
+def test_limits_come_before_allocation(tmp_path, monkeypatch):
+    sparse.save_npz(tmp_path / "a.npz", sparse.coo_array(([1], ([0], [1])), shape=(10**9, 10**9)))
+    (tmp_path / "a.net").write_text("*Vertices 2000000000\n*Arcs\n1 2\n")
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"0," * 10**6))
+    monkeypatch.setitem(sys.modules["cortexsim.limits"].LIMITS, "bytes in a file", 10**5)
+    for name in ("a.npz", "a.net", "a.csv.gz"):
+        with pytest.raises(LimitError):
+            read(tmp_path / name)
+
+
+def test_pajek_arcs_and_edges_together(tmp_path):
+    text = '*Vertices 3\n1 "a b" 0.1 0.2\n2 "c" 0.3 0.4\n3 "d" 0.5 0.9\n*Arcs\n1 2 5\n*Edges\n2 3\n'
+    (path := tmp_path / "g.net").write_text(text)
+    graph = read(path)
+    assert set(graph.edges(data="weight")) == {("a b", "c", 5), ("c", "d", 1), ("d", "c", 1)}
+    assert graph.nodes["d"]["pos"] == (0.5, -0.9)
+
+
+def test_gml_with_repeated_records(tmp_path):
+    edge = "edge [ source 7 target 3 value 2 ]"
+    (path := tmp_path / "g.gml").write_text(f"graph [ node [ id 7 ] node [ id 3 ] {edge} {edge} ]")
+    graph = read(path)
+    assert not graph.is_directed() and list(graph.edges(data="weight")) == [(7, 3, 4)]
+
+
+def test_gexf_of_another_version_with_a_weight_left_out(tmp_path):
+    (path := tmp_path / "g.gexf").write_text(
+        '<gexf xmlns="http://gexf.net/1.3"><graph defaultedgetype="undirected"><nodes>'
+        '<node id="0" label="A"/><node id="1" label="B"/><node id="2" label="C"/></nodes><edges>'
+        '<edge id="0" source="0" target="1"/><edge id="1" source="1" target="2" weight="3"/>'
+        "</edges></graph></gexf>"
+    )
+    assert list(read(path).edges(data="weight")) == [("A", "B", 1), ("B", "C", 3)]
+
+
+def test_attributes_on_some_edges_and_nan_weights(tmp_path):
+    path = tmp_path / "g.graphml"
+    nx.write_graphml(nx.DiGraph([("a", "b", {"chemical": 2}), ("b", "c", {"gap": 3})]), path)
+    with pytest.raises(GraphError, match="weight=chemical"):
+        read(path)
+    assert list(read(path, "gap").edges(data="weight")) == [("b", "c", 3)]
+    assert read(path, "none").size("weight") == 2
+    for name, save in (("g.graphml", nx.write_graphml), ("g.gml", nx.write_gml)):
+        save(nx.Graph([(0, 1, {"weight": np.nan}), (1, 2, {"weight": 2.0})]), tmp_path / name)
+        with pytest.raises(GraphError, match="not a finite number"):
+            read(tmp_path / name)
+
+
+def test_a_mesh(tmp_path):
+    save_mesh(path := tmp_path / "m.surf.gii")
+    graph = read(path)
+    assert set(graph.edges) == {(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)}
+    assert np.array_equal(positions(graph), np.eye(4, 3))
+
+
+def test_only_some_formats_need_the_extra(tmp_path, monkeypatch):
+    for name in WRITERS:
+        WRITERS[name](tmp_path / name)
+    for module in ("igraph", "h5py", "pymatreader", "nibabel", "python_calamine"):
+        monkeypatch.setitem(sys.modules, module, None)
+    missing = set(WRITERS)
+    for name in WRITERS:
+        with contextlib.suppress(MissingExtraError):
+            read(tmp_path / name)
+            missing.remove(name)
+    assert missing == {"dense73.mat", "sparse73.mat", "g.gml", "g.net"}
+
+
+def real(name, **options):
+    return read(REAL_DATA / "graphs" / name, **options)
+
+
+@needs_real_data
+@pytest.mark.parametrize(
+    ("name", "directed", "nodes", "edges", "total"),
+    [
+        ("celegansneural.gml", True, 297, 2345, 8819),
+        ("herm_full_edgelist.csv", True, 448, 6625, 39702),
+        ("witvliet_2020_8.xlsx", True, 219, 2416, 8400),
+        ("c.elegans.herm_pharynx_1.graphml", True, 279, 2993, 6820),
+        ("gephi_LesMiserables.gexf", False, 77, 254, 820),
+        ("celegans277.net", True, 277, 2105, 2105),
+        ("celegans277matrix.csv", True, 277, 2105, 2105),
+        ("Macaque1.edge", True, 94, 2390, 2390),
+        ("macaque47.mat", True, 47, 505, 505),
+        ("connectome_macaque_v73.mat", True, 82, 778, None),
+        ("strucMatrix_ctx.csv", False, 68, 697, None),
+        ("cortex_5124.surf.gii", False, 5124, 15360, 15360),
+    ],
+)
+def test_published_files(name, directed, nodes, edges, total):
+    graph = real(name)
+    assert (graph.is_directed(), len(graph), graph.number_of_edges()) == (directed, nodes, edges)
+    assert total in (None, graph.size("weight"))
+
+
+@needs_real_data
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("synapse_count_matrices.xlsx", {}, "8 sheets"),
+        ("synapse_count_matrices.xlsx", {"sheet": "Dataset1"}, "not square"),
+        ("c.elegans_neural.male_1.graphml", {}, "chemical_weight, electrical_weight.*weight="),
+        ("cat.mat", {}, "CIJall.*CIJctx.*variable="),
+    ],
+)
+def test_published_files_that_need_a_choice(name, options, message):
+    with pytest.raises(CortexsimError, match=message):
+        real(name, **options)
+
+
+@needs_real_data
+def test_published_details():
+    labels = REAL_DATA / "graphs" / "celegans277labels.csv"
+    pajek, matrix = (real(f"celegans277{end}", labels=labels) for end in (".net", "matrix.csv"))
+    assert set(pajek.edges) == set(matrix.edges) and "ADAL" in pajek
+    macaque = real("connectome_macaque_v73.mat")
+    assert macaque[2][22]["weight"] == pytest.approx(0.042756, abs=1e-6)
+    assert not macaque.has_edge(22, 2)
+    human = real("strucMatrix_ctx.csv", labels=REAL_DATA / "graphs" / "strucLabels_ctx.csv")
+    assert next(iter(human)) == "L_bankssts"
+    male = real("c.elegans_neural.male_1.graphml", weight="none")
+    assert (len(male), nx.number_of_isolates(male)) == (272, 3)
+    assert len(real("cat.mat", variable="CIJctx")) == 52
+    assert describe(real("cortex_5124.surf.gii")).components == (2562, 2562)

@@ -1,0 +1,415 @@
+"""Edge lists and matrices as people type and export them."""
+
+import contextlib
+import gzip
+import tempfile
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cortexsim.errors import CortexsimError, GraphError
+from cortexsim.topology import positions, read
+
+ARCS = {("A", "B"): 1.5, ("B", "A"): 2.0, ("B", "C"): 2500.0, ("C", "A"): 0.25}
+NUMBERED = {("ABC".index(a), "ABC".index(b)): weight for (a, b), weight in ARCS.items()}
+CLEAN = "source,target,weight\nA,B,1.5\nB,A,2\nB,C,2500\nC,A,0.25\n"
+BODY = CLEAN.partition("\n")[2]
+
+
+def arcs(graph):
+    return {(a, b): weight for a, b, weight in graph.to_directed().edges(data="weight")}
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, name="graph.csv"):
+        (tmp_path / name).write_bytes(text.encode())
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        BODY,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "   "),
+        CLEAN.replace(",", " | "),
+        CLEAN.replace(",", ";").replace(".", ",").replace("2500", "2.500,0"),
+        BODY.replace(",", " ").replace(".", ","),
+        CLEAN.replace("2500", '"2,500"'),
+        CLEAN.replace("\n", ",\n\n,,,\n"),
+        "Worm 3, left side\nExported,2020\n\n" + CLEAN,
+        "Worm 3\n" + BODY,
+        '# a 5" comment\nsep=,\n' + CLEAN,
+        "# weight to from\n1.5 B A\n2 A B\n2500 C B\n0.25 A C\n",
+        "Cell,Partner,Contacts\n" + BODY,
+        CLEAN + "source,target,weight\n",
+        "Synapses,POST,type,Pre\n1.5,B,x,A\n2,A,x,B\n2500,C,y,B\n0.25,A,x,C\n",
+        "pre_type,post_type,bodyId_pre,bodyId_post,length,syn_count\n"
+        + "".join(f"x,y,{a},{b},7,{w}\n" for (a, b), w in ARCS.items()),
+        ",source,target,weight\n" + "".join(f"{k},{r}\n" for k, r in enumerate(BODY.split())),
+        '"from" "to" "w"\n"1" "A" "B" 1.5\n"2" "B" "A" 2\n"3" "B" "C" 2500\n"4" "C" "A" 0.25\n',
+        "Source,Target,Type,Id,Label,Weight\n"
+        + "".join(f"{a},{b},Directed,{k},,{w}\n" for k, ((a, b), w) in enumerate(ARCS.items())),
+        "".join(f"{a} {b} {{'kind': 'x', 'weight': {w}}}\n" for (a, b), w in ARCS.items()),
+        "A,B,1\nA,B,0.5\nB,A,2\nB,C,2500\nC,A,0.25\nC,B,0\n",
+        ",A,B,C\nA,0,1.5,0\nB,2,0,2500\nC,0.25,0,0\n",
+        ",A,B,C\nA,,1.5,\nB,2,,2500\nC,0.25,,\n",
+        "Areas\n\nfrom/to;C;A;B\nA;-;x;1,5\nB;2500;2;x\nC;x;0,25;-\n",
+        "post\\pre,A,B,C\nA,0,2,0.25\nB,1.5,0,0\nC,0,2500,0\n",
+        "A B C\nA NaN 1.5 0\nB 2 NaN 2500\nC 0.25 0 NaN\n",
+        "A,B,C\n0,1.5,0\n2,0,2500\n0.25,0,0\n",
+        "A,0,1.5,0\nB,2,0,2500\nC,0.25,0,0\n",
+        ",,A,B,C,Remarks\nvisual,A,0,1.5,0,new\n,B,2,0,2500\nmotor,C,0.25,0,0,old\n",
+    ],
+)
+def test_many_spellings_of_one_graph(write, text):
+    graph = read(write(text))
+    assert graph.is_directed() and arcs(graph) == ARCS and len(graph) == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1.5,0\n2,0,2500\n0.25,0,0\n",
+        "Weights\n0 1,5 0\n2 0 2500\n0,25 0 0\n",
+        "0,1,2\n0,1.5,0\n2,0,2500\n0.25,0,0\n",
+        ",0,1,2\n0,0,1.5,0\n1,2,0,2500\n2,0.25,0,0\n",
+        "inf,1.5,0\n2,inf,2500\n0.25,0,inf\n",
+        "2 0 0.25\n0 1 1.5\n1 0 2\n1 2 2500\n",
+        "0 1\t1.5\n1 0\t2\n1 2\t2500\n2 0\t0.25\n",
+        "i,j,v\n0.0e0,1.0,1.5\n1,0,2\n1,2,2500\n2,0,0.25\n",
+    ],
+)
+def test_numbered_nodes(write, text):
+    graph = read(write(text))
+    assert arcs(graph) == NUMBERED and list(graph) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A,B,1\nB,A,1\nB,C,2\nC,B,2\n",
+        "node1,node2,weight\nA,B,1\nB,C,2\n",
+        "# Undirected graph\nA B 1\nB C 2\n",
+        "Source,Target,Type,Weight\nA,B,Undirected,1\nB,C,Undirected,2\n",
+        ",A,B,C\nA,0,1,0\nB,1.000000001,0,2\nC,0,2,0\n",
+        ",A,B,C\nA,0,1,0\nB,,0,2\nC,,,0\n",
+        ",A,B,C\nA\nB,1\nC,0,2\n",
+    ],
+)
+def test_undirected_tables(write, text):
+    graph = read(write(text))
+    assert not graph.is_directed()
+    assert arcs(graph) == {("A", "B"): 1, ("B", "A"): 1, ("B", "C"): 2, ("C", "B"): 2}
+
+
+PATH = "".join(f"{k},{k + 1}\n" for k in range(12))
+TRIANGLE = "0,1,1,1\n0,0,1,1\n0,0,0,1\n0,0,0,0\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "option", "value", "total"),
+    [
+        (PATH, "directed", "false", 24),
+        ("source,target\n" + PATH, "directed", "true", 12),
+        (TRIANGLE, "directed", "false", 12),
+        ("1,2,5\n2,3,1\n3,1,2\n", "form", "edges", 8),
+        ("1,2,5\n2,3,1\n3,1,2\n", "form", "matrix", 20),
+        ("pre,post,chemical,gap\nA,B,1,\nB,C,2,7\n", "weight", "chemical", 3),
+        ("pre,post,distance\nA,B,10\nB,C,20\n", "weight", "none", 2),
+        ("A,B,1,5\nB,C,2,6\nC,A,3,7\n", "weight", "3", 6),
+        ("A;B;1,500\nB;C;2\n", "decimal", "comma", 3.5),
+        ("A;B;1,500\nB;C;2\n", "decimal", "point", 1502),
+        ("Cell,Partner\nA,B\nB,C\n", "header", "true", 2),
+        ("X,Y\nA,B\nB,C\n", "header", "false", 3),
+        ("0,1,2,3\n1,0,5,0\n2,0,0,5\n3,5,0,0\n", "header", "true", 15),
+        (",A,B,C\nA,0,1,2\nB,4,0,0\n", "senders", "rows", 7),
+    ],
+)
+def test_an_ambiguity_names_the_option_that_settles_it(write, text, option, value, total):
+    with pytest.raises(GraphError, match=f"{option}={value}"):
+        read(write(text))
+    assert sum(arcs(read(write(text), **{option: value})).values()) == total
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("\n# nothing\n", "only blank lines"),
+        ("source,target\n", "no edges"),
+        ("0,0\n0,0\n", "no edges"),
+        ("A\nB\nC\n", "one column"),
+        (CLEAN.replace("2500", "NaN"), "Line 4 .* 'NaN'"),
+        (CLEAN.replace("2500", ""), "Line 4"),
+        (CLEAN.replace("1.5", "1,5"), "Line 2 .* 4 cell"),
+        (BODY.replace("1.5", "about 2"), "Line 1"),
+        (CLEAN + "Total,,2503.75\n", "Line 6"),
+        (CLEAN + "C", "Line 6"),
+        (CLEAN + '"C,B,1\nA,C,2\n', "line 6 .* quotes"),
+        (CLEAN + "c,B,1\n", "both 'C' and 'c'"),
+        ("pre,post\n7.20576E+17,7.20577E+17\n", "whole number"),
+        ("A;B;1,5\nB;C;2.5\n", "different decimal marks"),
+        ("0,1,1,0,1\n1,0,1,0,0\n0,1,0,1,1\n", "not square"),
+        ("0,1,0\n1,0,1\n", "not square"),
+        ("0,2,1\n1,0,1\n3", "Line 3"),
+        ("0 2 1\n0 3\n0\n", "Line 2"),
+        ("A B C\nA 0 2 1\nB 3 0\nC 1 1 0\n", "Line 3"),
+        ("0,nan,1\n1,0,1\n1,1,0\n", "row 1 and column 2"),
+        (",A,B\nA,0,x\nB,1,0\n", "Line 2 .* 'x'"),
+        (",A,B,A\nA,0,1,1\nB,1,0,1\nA,1,1,0\n", "two nodes the name 'A'"),
+        ("1 2 3 4\n2 3\n3 1 4\n4 1\n5 1\n", "Line 2"),
+        ('<?xml version="1.0"?>\n<graphml a b>\n', r"\.graphml"),
+    ],
+)
+def test_faults_are_named(write, text, message):
+    with pytest.raises(GraphError, match=message):
+        read(write(text))
+
+
+def test_two_different_directions_are_two_arcs_and_cannot_be_undirected(write):
+    assert arcs(read(write("0,1\n5,0\n"))) == {(0, 1): 1, (1, 0): 5}
+    assert arcs(read(write("0,1\n5,0\n"), senders="columns")) == {(0, 1): 5, (1, 0): 1}
+    with pytest.raises(GraphError, match="symmetrize"):
+        read(write("0,1\n5,0\n"), directed=False)
+
+
+def test_names_are_kept_as_they_are(write):
+    text = "pre-SMA,post-central\npost-central,NA\nNA,007\n007,1_2\n1_2,é\ne\u0301,pre-SMA\n"
+    assert list(read(write(text))) == ["pre-SMA", "post-central", "NA", "007", "1_2", "é"]
+    assert list(read(write("pre,post\n720575940621039145,720575940621039146\n"))) == [
+        720575940621039145,
+        720575940621039146,
+    ]
+
+
+def test_an_edge_is_not_mistaken_for_the_header(write):
+    assert len(read(write("A,B\nB,A\npre-SMA,post-central\nA,C\nC,B\n"))) == 5
+
+
+def test_columns_can_be_chosen(write):
+    assert arcs(read(write("a,b,c,d\n1,2,3,4\n"), "A", source="d", target=2)) == {(4, 2): 1}
+    assert arcs(read(write("A pp B\nB pp C\n", "net.sif"))) == {("A", "B"): 1, ("B", "C"): 1}
+
+
+def test_notes_say_what_was_assumed(write):
+    notes = " ".join(read(write("from,to,n,kind\nA,B,1,x\nA,B,2,y\n")).graph["notes"])
+    for fact in ("weights are from 'n'", "not used: kind", "were added", "directed=false"):
+        assert fact in notes
+
+
+def test_options_without_effect_are_refused(write):
+    for option in ({"variable": "W"}, {"senders": "rows"}, {"sheet": "1"}):
+        with pytest.raises(GraphError, match=next(iter(option))):
+            read(write(CLEAN), **option)
+
+
+def test_gzip_and_other_encodings(tmp_path):
+    (path := tmp_path / "graph.CSV.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    assert arcs(read(path)) == ARCS
+    (path := tmp_path / "graph.csv").write_bytes(CLEAN.encode("utf-16"))
+    with pytest.raises(GraphError, match="UTF-8"):
+        read(path)
+
+
+def test_spreadsheets(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "book.xlsx"
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("adult")
+    for row in [
+        [],
+        ["Title"],
+        ["pre", "post", "synapses"],
+        *([*e, w] for e, w in NUMBERED.items()),
+    ]:
+        sheet.append([None, *row])
+    book.save(path)
+    assert arcs(read(path)) == NUMBERED
+    book.copy_worksheet(sheet).title = "larva"
+    book.save(path)
+    with pytest.raises(GraphError, match=r"2 sheets.*sheet=adult"):
+        read(path)
+    assert arcs(read(path, sheet="larva")) == NUMBERED
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "A\nB\nC\n",
+        "A,B,C",
+        "A B C\n",
+        "Region\nA\nB\nC\n",
+        "0\nA\nB\nC\n",
+        ",0\n0,A\n1,B\n2,C\n",
+        "id,side,name\n3,left,C\n1,left,A\n2,right,B\n",
+        "1 A\n2 B\n3 C\n",
+    ],
+)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1.5,0\n2,0,2500\n0.25,0,0\n",
+        "0 1 1.5\n1 0 2\n1 2 2500\n2 0 .25\n",
+        "1 2 1.5\n2 1 2\n2 3 2500\n3 1 .25\n",
+    ],
+)
+def test_labels(write, text, labels):
+    assert arcs(read(write(text), labels=write(labels, "labels.txt"))) == ARCS
+
+
+def test_names_that_are_partly_numbers(write):
+    labels = write("V1\n17\nMT\n35\n", "labels.txt")
+    assert list(read(write("from,to\n1,4\n"), labels=labels)) == ["V1", "17", "MT", "35"]
+
+
+def test_labels_add_the_nodes_that_no_edge_mentions(write):
+    labels = write("left V1\nleft V2\nleft V3\n", "labels.txt")
+    graph = read(write("from,to\n3,1\n"), labels=labels)
+    assert len(graph) == 3 and list(graph.edges) == [("left V3", "left V1")]
+    graph = read(write("pre,post\na,A\n"), labels=write("B\nA\na\n", "labels.txt"))
+    assert list(graph) == ["B", "A", "a"] and list(graph.edges) == [("a", "A")]
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("0,1\n5,0\n", "A\nB\nC\n"),
+        ("0,1\n5,0\n", "A\nA\n"),
+        ("pre,post\n0,1\n", "Title\nA\nB\n"),
+        (CLEAN, "X\nY\nZ\n"),
+    ],
+)
+def test_labels_that_do_not_fit(write, text, labels):
+    with pytest.raises(GraphError, match=r"labels\.txt"):
+        read(write(text), labels=write(labels, "labels.txt"))
+
+
+@pytest.mark.parametrize(
+    "places",
+    [
+        "C,5,6\nA,1.5,2\nB,3,4\nD,0,0\n",
+        "Centres\ny;Name;x;size\n6;C;5;9\n2;A;1,5;9\n4;B;3;9\n",
+        "1.5 2\n3 4\n5 6\n",
+        "1 1.5 2\n2 3 4\n3 5 6\n",
+    ],
+)
+def test_positions(write, places):
+    graph = read(write(",A,B,C\nA,0,1,0\nB,1,0,1\nC,0,1,0\n"), positions=write(places, "xy.csv"))
+    assert positions(graph).tolist() == [[1.5, 2], [3, 4], [5, 6]]
+
+
+@pytest.mark.parametrize(
+    "places",
+    ["A,1,2\nB,3,4\n", "c,1,2\nb,3,4\na,5,6\n", "1,2\n3,4\n5,6\n", "A,1,2\nB,3,nan\nC,5,6\n"],
+)
+def test_positions_that_do_not_fit(write, places):
+    with pytest.raises(GraphError, match=r"xy\.csv"):
+        read(write(CLEAN), positions=write(places, "xy.csv"))
+
+
+@contextlib.contextmanager
+def scratch(*texts):
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder) / f"{k}.csv" for k in range(len(texts))]
+        for path, text in zip(paths, texts, strict=True):
+            path.write_bytes(text.encode())
+        yield paths
+
+
+@settings(max_examples=250)
+@given(
+    n=st.integers(2, 7),
+    seed=st.integers(0, 9999),
+    separator=st.sampled_from([",", ";", "\t", " "]),
+    style=st.sampled_from(["edges", "header", "matrix", "labelled"]),
+    named=st.booleans(),
+    title=st.booleans(),
+)
+def test_a_table_is_read_rightly_or_asked_about(n, seed, separator, style, named, title):
+    rng = np.random.default_rng(seed)
+    matrix = rng.choice([0, 0, 1, 2, 3, 0.5], (n, n)) * (1 - np.eye(n))
+    names = [f"c{k}" if named and style != "matrix" else k for k in range(n)]
+    expected = {(names[a], names[b]): matrix[a, b] for a, b in np.argwhere(matrix)}
+    cells = [[f"{value:g}" for value in row] for row in matrix]
+    edges = [[a, b, f"{weight:g}"] for (a, b), weight in expected.items()]
+    rows = {
+        "edges": edges,
+        "header": [["w", "To", "From"], *(edge[::-1] for edge in edges)],
+        "matrix": cells,
+        "labelled": [
+            ["area", *names],
+            *([name, *row] for name, row in zip(names, cells, strict=True)),
+        ],
+    }[style]
+    text = "Connections\n" * title + "".join(separator.join(map(str, row)) + "\n" for row in rows)
+    with scratch(text.replace(".", ",") if separator == ";" else text) as [path]:
+        try:
+            assert arcs(read(path)) == expected
+        except GraphError as error:
+            assert not expected or any(
+                f"{key}=" in str(error) for key in ("form", "directed", "header")
+            )
+
+
+CELLS = [
+    "",
+    "0",
+    "1",
+    "2",
+    "3",
+    "1.5",
+    "1,5",
+    "-1",
+    "A",
+    "B",
+    "a",
+    "nan",
+    "inf",
+    "1e308",
+    "pre",
+    "post",
+]
+CELLS += ["weight", '"', "#", "x", "y", "name", "Undirected", "²", "{}"]
+TABLES = st.builds(
+    lambda rows, separator: "\n".join(separator.join(row) for row in rows),
+    st.lists(st.lists(st.sampled_from(CELLS), max_size=4), max_size=5),
+    st.sampled_from([",", ";", "\t", " "]),
+)
+OPTIONS = [{}, {}, {"form": "edges"}, {"form": "matrix"}, {"header": True}, {"header": False}]
+OPTIONS += [
+    {"weight": "3"},
+    {"senders": "columns"},
+    {"directed": False},
+    {"source": 2, "target": 1},
+]
+
+
+@settings(max_examples=400)
+@given(TABLES | st.text(max_size=30), st.sampled_from(OPTIONS))
+def test_any_table_gives_a_finite_graph_or_a_message(text, options):
+    with scratch(text) as [path], contextlib.suppress(CortexsimError):
+        graph = read(path, **options)
+        assert graph.edges and np.isfinite(nx.to_numpy_array(graph)).all()
+
+
+@settings(max_examples=200)
+@given(
+    st.sampled_from(["A,B\nB,A\n", "0,1\n1,0\n", "pre,post\n1,2\n"]),
+    TABLES,
+    st.sampled_from(["labels", "positions"]),
+)
+def test_any_node_file_keeps_the_edges_or_gives_a_message(text, nodes, option):
+    with scratch(text, nodes) as [path, other], contextlib.suppress(CortexsimError):
+        graph = read(path, **{option: other})
+        assert graph.number_of_edges() == 1 and np.isfinite(positions(graph)).all()
