@@ -10,7 +10,8 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import overload
+from llvmlite import ir
+from numba.extending import intrinsic, overload
 
 compiled: Callable[..., Any] = numba.njit(nogil=True, cache=True, error_model="numpy")
 # The compiler may regroup these loops' sums to vectorize them, but does so alike for every row.
@@ -112,12 +113,30 @@ def weighted_sums(rows: np.ndarray, weights: np.ndarray, out: np.ndarray) -> Non
         out[k] = total
 
 
+@intrinsic
+def _prefetch(context, address):  # type: ignore[no-untyped-def]
+    """Ask the processor to start loading an address. It is only a hint, and changes no result."""
+
+    def generate(context, builder, signature, arguments):  # type: ignore[no-untyped-def]
+        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        builder.call(hint, [builder.inttoptr(arguments[0], pointer), *map(number, (0, 3, 1))])
+        return context.get_dummy_value()
+
+    return numba.void(numba.intp), generate
+
+
 @compiled
 def gather_whole(
     samples: np.ndarray, rows: np.ndarray, scales: np.ndarray, out: np.ndarray, squares: np.ndarray
 ) -> None:
     """Copy some samples, scaled and rounded to whole numbers, and add up each column's squares."""
     for k in range(len(rows)):
+        # The rows are scattered over memory, and waiting for each would take most of the time.
+        coming = np.intp(samples.ctypes.data) + rows[min(k + 4, len(rows) - 1)] * samples.strides[0]
+        for offset in range(0, samples.strides[0], 64):
+            _prefetch(coming + offset)
         sample, scale = samples[rows[k]], scales[k]
         for i in range(len(sample)):
             whole = np.rint(sample[i] * scale)

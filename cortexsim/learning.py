@@ -14,12 +14,17 @@ from cortexsim.rules import Rule
 
 
 class Problem(NamedTuple):
-    """What a learning method may adapt itself to."""
+    """What a learning method may adapt itself to.
+
+    Attributes:
+        asymmetry: the share of the coupling that is one-way, and so has no objective to climb.
+    """
 
     rule: Rule
     neurons: int
     dims: int
     samples: int
+    asymmetry: float
 
 
 class Pace(NamedTuple):
@@ -30,8 +35,10 @@ class Pace(NamedTuple):
         rough: the batch is there to be noisy. It is drawn by contrast, and rounded more coarsely.
         momentum: how far ahead of its weights a neuron evaluates the rule.
         inertia: how much a neuron holds on to its weights, per unit of the pull on them.
-        stiffness: the same, per unit of its objective's curvature.
+        stiffness: the same, per unit of its `excess`.
+        probe_every: measure `excess` on one block in this many; 0 for none.
         final: the schedule is over, so that learning may stop.
+        rate: the factor of the Hebbian mean in the update.
     """
 
     batch: int
@@ -39,7 +46,9 @@ class Pace(NamedTuple):
     momentum: float = 0.0
     inertia: float = 0.0
     stiffness: float = 0.0
+    probe_every: int = 0
     final: bool = True
+    rate: float = 1.0
 
 
 class Evidence(NamedTuple):
@@ -47,24 +56,29 @@ class Evidence(NamedTuple):
 
     Attributes:
         hebbian: E[x · post], the right side of Eq. 5; (..., dims).
-        objective: the neuron's share of the rule's objective; (..., 1), as are the next two.
-        excess: E[u · post − ∂post/∂u], which is 0 for a Gaussian drive.
-        curvature: how sharply the objective bends when w turns, averaged over all directions.
+        objective: the neuron's share of the rule's objective; (..., 1).
+        excess: E[u · post − ∂post/∂u]; (..., 1). It is 0 for a Gaussian drive, and tells how
+            sharply the objective bends when w turns towards an independent source.
     """
 
     hebbian: np.ndarray
     objective: np.ndarray
     excess: np.ndarray
-    curvature: np.ndarray
 
     def plus(self, other: "Evidence | None") -> "Evidence":
         return self if other is None else Evidence(*map(np.add, self, other))
 
 
 class Learning:
-    """A way to step. `step_limit` is where `run()` gives up."""
+    """A way to step.
+
+    Attributes:
+        step_limit: where `run()` gives up.
+        tolerance: the relative gain in the objective, over `patience` steps, that is a plateau.
+    """
 
     step_limit: ClassVar[int] = 20_000
+    tolerance: ClassVar[float] = 1e-4
 
     def pace(self, age: float, problem: Problem) -> Pace:
         """The settings of the step that follows `age` steps of learning."""
@@ -88,7 +102,7 @@ class FixedPoint(Learning):
     """Plain Eq. 5 on all samples: w ← E[x · post]."""
 
     def pace(self, age: float, problem: Problem) -> Pace:
-        return Pace(problem.samples)
+        return Pace(problem.samples, probe_every=int(problem.rule.newton))
 
     def update(self, w: np.ndarray, evidence: Evidence, pace: Pace, rule: Rule) -> np.ndarray:
         if not rule.newton:
@@ -117,7 +131,7 @@ class Accelerated(Learning):
     # Batches in samples for each dimension, which makes the noise alike in problems of any size.
     HOT_BATCH: ClassVar[int] = 6
     WARM_BATCH: ClassVar[int] = 16
-    COLD_BATCH: ClassVar[int] = 90
+    COLD_BATCH: ClassVar[int] = 100
 
     def __post_init__(self) -> None:
         if self.annealing is not None:
@@ -131,12 +145,16 @@ class Accelerated(Learning):
         per_dimension = _between(self.HOT_BATCH, self.WARM_BATCH, warmth)
         batch = round(_between(per_dimension, self.COLD_BATCH, chill) * max(problem.dims, 16))
         final = chill == 1
+        # One-way edges push the weights round in circles, which momentum would only widen.
+        circling = problem.asymmetry**2
         return Pace(
             batch=problem.samples if final else batch,
             rough=not final,
-            momentum=_between(0.945, 0.88, chill),
-            inertia=_between(3.7, 4, chill),
-            stiffness=_between(0.1, 1, chill),
+            momentum=_between(_between(0.93, 0.88, chill), 0.6, circling),
+            inertia=_between(2.8, 2, circling),
+            stiffness=0.8 * chill**3,
+            # A step size needs only a rough `excess`, but Newton's rules need its sign right.
+            probe_every=(1 if final else 4) if problem.rule.newton else 8 * (chill > 0),
             final=final,
         )
 
@@ -146,7 +164,7 @@ class Accelerated(Learning):
         pull = _across(w, evidence.hebbian)
         if rule.newton:
             pull *= _sign(evidence.excess)
-        hold = pace.inertia * length(pull) + pace.stiffness * np.abs(evidence.curvature)
+        hold = pace.inertia * length(pull) + pace.stiffness * np.abs(evidence.excess)
         return pull + hold * w
 
     def patience(self, problem: Problem) -> int:
@@ -159,8 +177,10 @@ class Accelerated(Learning):
         return min(age, 0.7 * annealing)
 
     def _lengths(self, problem: Problem) -> tuple[int, int]:
-        annealing = problem.rule.annealing if self.annealing is None else self.annealing
-        return annealing, 50 + annealing // 14
+        annealing = self.annealing
+        if annealing is None:
+            annealing = round(problem.rule.annealing * min(max(problem.neurons, 64), 256))
+        return annealing, 70 + annealing // 32
 
 
 @dataclass(frozen=True)
@@ -172,19 +192,21 @@ class Online(Learning):
         batch: how many samples a step adds up.
     """
 
-    rate: float = 2e-4
+    rate: float = 5e-4
     batch: int = 1
     step_limit: ClassVar[int] = 1_000_000
+    tolerance: ClassVar[float] = 3e-3
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rate", checks.number("rate", self.rate, 0, 1000, above=True))
         object.__setattr__(self, "batch", checks.integer("batch", self.batch, 1))
 
     def pace(self, age: float, problem: Problem) -> Pace:
-        return Pace(min(self.batch, problem.samples))
+        batch = min(self.batch, problem.samples)
+        return Pace(batch, rate=self.rate * batch)
 
     def update(self, w: np.ndarray, evidence: Evidence, pace: Pace, rule: Rule) -> np.ndarray:
-        return w + self.rate * pace.batch * evidence.hebbian
+        return w + pace.rate * evidence.hebbian
 
     def patience(self, problem: Problem) -> int:
         # Whole passes over the samples, so that two averages differ by learning and not by luck.

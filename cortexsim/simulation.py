@@ -52,10 +52,14 @@ class Simulation:
         neuron: a subclass of Neuron, for the agent backend.
 
     Attributes:
+        scheduler: prints the phases of a step, and can run them one at a time.
+        neurons: each neuron by its label.
         monitors: each Monitor by its signal's name.
         changes: (step, description) of each lesion, rewiring or other change so far.
         annotations: plain values of your own, which are saved with the simulation.
     """
+
+    scheduler: Scheduler
 
     def __init__(
         self,

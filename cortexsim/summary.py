@@ -44,4 +44,9 @@ def _notes(graph: nx.Graph, setup: Setup) -> list[str]:
     if setup.alive.sum() > setup.stimuli.dims:
         ratio = setup.alive.sum() / setup.stimuli.dims
         notes.append(f"With {ratio:.2f} neurons a dimension, weights repel but are not orthogonal.")
+    if setup.problem.asymmetry > 0.1:
+        notes.append(
+            "On one-way edges this rule never quite comes to rest. If the fields stay noisy, add "
+            "+symmetrize to the graph or use the hyvarinen rule."
+        )
     return notes

@@ -9,6 +9,7 @@ from cortexsim.engine import inhibition
 from cortexsim.engine.backend import Activity, Lesson
 from cortexsim.engine.block import Block
 from cortexsim.engine.neuron import Neuron
+from cortexsim.learning import Evidence
 from cortexsim.topology.wiring import Wiring
 
 
@@ -71,8 +72,9 @@ class Agents:
     def absorb(self, activity: Activity) -> None:
         """The neurons have added up their own evidence."""
 
-    def objectives(self) -> np.ndarray:
-        return np.concatenate([n.evidence.objective for n in self._neurons.values() if n.evidence])
+    def evidence(self) -> Evidence:
+        gathered = [neuron.evidence for neuron in self._neurons.values()]
+        return Evidence(*map(np.array, zip(*gathered, strict=True)))
 
     def propose(self, moving: np.ndarray) -> None:
         for neuron, moves in zip(self._neurons.values(), moving, strict=True):

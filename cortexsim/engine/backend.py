@@ -67,8 +67,8 @@ class Backend(Protocol):
     def absorb(self, activity: Activity) -> None:
         """Add a finished block to the step's evidence. Blocks come in their fixed order."""
 
-    def objectives(self) -> np.ndarray:
-        """Each neuron's share of the objective over this step's batch."""
+    def evidence(self) -> Evidence:
+        """What each neuron has gathered over this step's batch."""
 
     def propose(self, moving: np.ndarray) -> None:
         """Work out raw updates. Neurons that are not `moving` propose the weights they have."""

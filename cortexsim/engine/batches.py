@@ -26,6 +26,9 @@ class Sampler:
         pieces = [samples[rows] for rows in threads.slices(len(samples), 16_384)]
         squares = threads.in_order(lambda x: np.einsum("ij,ij->i", x, x), pieces, workers)
         self.lengths = np.sqrt(np.concatenate(list(squares)))
+        # Freeing one large array teaches glibc's allocator to keep freed memory. Otherwise it
+        # returns each block's arrays to the system, and faulting them in again costs 20%.
+        np.empty(30 * 2**20, np.uint8)
 
     def draw(self, pace: Pace, drawn: int, neurons: int) -> list[Part]:
         count = len(self.samples)

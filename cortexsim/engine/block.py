@@ -47,13 +47,12 @@ class Block:
     """Some samples, as every neuron sees them. Methods take one neuron's row, or a matrix of rows.
 
     Args:
-        probe: how much this block counts in the estimate of curvature; 0 skips that work.
+        probe: how much this block counts in the estimate of `Evidence.excess`; 0 skips that work.
     """
 
     def __init__(self, sampler: Sampler, part: Part, arithmetic: Arithmetic, probe: float) -> None:
         self.rows, self._shares = part
         self._arithmetic, self._probe = arithmetic, probe
-        self._lengths = sampler.lengths[self.rows]
         size, dims = len(self.rows), sampler.samples.shape[1]
         if not arithmetic.exact:
             self._x, self._units = sampler.samples[self.rows], np.ones(size, np.float32)
@@ -62,7 +61,7 @@ class Block:
         # leaves the postsynaptic factor as many digits as they have.
         length = 0.9 * arithmetic.capacity / arithmetic.weight_length
         length *= min(1, math.sqrt(dims / size))
-        self._units = np.maximum(self._lengths, np.float32(1e-15)) / np.float32(length)
+        self._units = np.maximum(sampler.lengths[self.rows], 1e-15) / length
         self._x, squares = np.empty((size, dims), arithmetic.dtype), np.ones(dims)
         scales = 1 / self._units.astype(float)
         kernels.gather_whole(sampler.samples, self.rows, scales, self._x, squares)
@@ -94,15 +93,12 @@ class Block:
         """This block's part of the batch's means, from the first and the latest round's (y, v)."""
         post = signal(rule.learn(u, *latest), u)
         objective = self._mean(rule.objective(u, *first), u)
-        excess = curvature = objective * 0
+        excess = np.zeros_like(objective)
         if self._probe:
             # A finite difference spares every rule from writing a second derivative.
             slope = (rule.learn(u + NUDGE, *latest) - post) * (1 / NUDGE)
-            along, dims = self._mean(u * post, u), self._x.shape[1]
-            energy_across = (self._lengths**2 - u * u) * (1 / max(dims - 1, 1))
-            excess = self._probe * (along - self._mean(slope, u))
-            curvature = self._probe * (along - self._mean(slope * energy_across, u))
-        return Evidence(self._hebbian(post), objective, excess, curvature)
+            excess = self._probe * self._mean(u * post - slope, u)
+        return Evidence(self._hebbian(post), objective, excess)
 
     def _hebbian(self, post: np.ndarray) -> np.ndarray:
         if not self._arithmetic.exact:

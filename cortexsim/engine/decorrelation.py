@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
-from scipy import linalg
 
 from cortexsim import checks, threads
-from cortexsim.engine.backend import Backend
+from cortexsim.engine.backend import Backend, Lesson
+from cortexsim.engine.orthogonal import orthonormalized, turned_towards
 from cortexsim.errors import GraphError, SettingError
-from cortexsim.learning import unit
+from cortexsim.learning import length, unit
 from cortexsim.topology.wiring import Wiring, in_order_of
 
 REPULSION = 0.4
+# The repulsion is stiff. Adding this much of w shortens the step enough for it not to ring.
+DAMPING = 2.0
 
 
 class Population(NamedTuple):
@@ -22,13 +24,13 @@ class Population(NamedTuple):
     Attributes:
         alive, moving: a boolean for each neuron. Only the moving ones may change.
         inhibitory: the lateral wiring; None for all to all.
-        dtype: the precision that the step's arithmetic calls for.
+        lesson: the step's settings, which say how precise its arithmetic must be.
     """
 
     alive: np.ndarray
     moving: np.ndarray
     inhibitory: Wiring | None
-    dtype: type[np.floating]
+    lesson: Lesson
     workers: int
 
 
@@ -51,17 +53,18 @@ class Symmetric(Decorrelation):
     """
 
     def apply(self, backend: Backend, weights: np.ndarray, population: Population) -> np.ndarray:
-        alive, moving, _, dtype, workers = population
-        proposals = backend.proposals()
+        alive, moving, _, lesson, workers = population
+        dtype = lesson.arithmetic.dtype
         if alive.sum() > weights.shape[1]:
-            repelled = _repelled(proposals[alive], weights[alive], moving[alive], workers)
-            return unit(orthonormalized(repelled, dtype, workers))[moving[alive]]
-        updates, resting = proposals[moving], weights[alive & ~moving]
+            return unit(orthonormalized(_repelled(backend, population), dtype))[moving[alive]]
+        updates, resting = backend.proposals()[moving], weights[alive & ~moving]
         if len(resting):
             # Twice, because the first pass leaves rounding errors that would grow step by step.
             for _ in range(2):
                 updates -= (updates @ resting.T) @ resting
-        return orthonormalized(updates, dtype, workers)
+        if lesson.pace.rough:
+            return turned_towards(weights[moving], updates, workers)
+        return orthonormalized(updates, dtype)
 
 
 @dataclass(frozen=True)
@@ -104,36 +107,22 @@ class LateralInhibition(Decorrelation):
         return None
 
 
-def orthonormalized(
-    rows: np.ndarray, dtype: type[np.floating] = np.float64, workers: int = 1
-) -> np.ndarray:
-    """The polar factor (R Rᵀ)^(−½) R: orthonormal rows, or orthonormal columns if R is tall."""
-    tall = rows.shape[0] > rows.shape[1]
-    scaled = (rows * (1 / max(rows.max(), -rows.min(), 1e-300))).astype(dtype, copy=False)
-    wide = scaled.T if tall else scaled
-    squares, axes = linalg.eigh(wide @ wide.T, driver="evd", check_finite=False)
-    # Forming R Rᵀ squares the condition number, so awkward cases take the slower, safer road.
-    if squares[0] > squares[-1] * np.finfo(dtype).eps ** 0.5:
-        half = axes * squares**-0.25
-        wide = (half @ half.T) @ wide
-        if dtype is np.float32:
-            wide = 1.5 * wide - 0.5 * (wide @ wide.T) @ wide
-        return np.ascontiguousarray(wide.T if tall else wide, float)
-    left, _, right = linalg.svd(rows, full_matrices=False, lapack_driver="gesvd")
-    return np.ascontiguousarray(left @ right)
-
-
-def _repelled(
-    proposals: np.ndarray, weights: np.ndarray, moving: np.ndarray, workers: int
-) -> np.ndarray:
-    """Each update less a multiple of Σ (w_k·w_j)³ w_j, which is large only for near copies."""
-    others = weights.astype(np.float32)
+def _repelled(backend: Backend, population: Population) -> np.ndarray:
+    """The living neurons' updates, less a multiple of Σ (w_k·w_j)³ w_j: large for near copies."""
+    alive, moving, _, lesson, workers = population
+    ahead = lesson.look_ahead(*backend.state())[alive]
+    others = ahead.astype(np.float32)
 
     def push(rows: slice) -> np.ndarray:
         overlaps = others[rows] @ others.T
         np.fill_diagonal(overlaps[:, rows], 0)
         return np.asarray((overlaps * overlaps * overlaps) @ others)
 
-    pushes = np.concatenate(list(threads.in_order(push, threads.slices(len(others), 256), workers)))
-    size = (proposals * weights).sum(axis=1)[moving].mean()
-    return np.where(moving[:, None], proposals - REPULSION * size * pushes, size * weights)
+    pushes = np.concatenate(list(threads.in_order(push, threads.slices(len(ahead), 256), workers)))
+    # In proportion to the Hebbian term, so that it weighs the same under any learning method.
+    hebbian = np.einsum("ij,ij->i", backend.evidence().hebbian[alive], ahead)
+    strength = REPULSION * lesson.pace.rate * np.abs(hebbian).mean()
+    updates = backend.proposals()[alive] - strength * (pushes - DAMPING * ahead)
+    resting = ~moving[alive]
+    updates[resting] = ahead[resting] * length(updates[~resting]).mean()
+    return updates

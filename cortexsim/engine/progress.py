@@ -9,7 +9,6 @@ import numpy as np
 Reason = Literal["settled", "plateau", "step limit"]
 
 SETTLED_CHANGE = 1e-4
-PLATEAU_GAIN = 1e-4
 
 
 @dataclass
@@ -43,13 +42,20 @@ class Progress:
             "batch": np.array(self.batch, int),
         }
 
-    def verdict(self, patience: int, deterministic: bool) -> Reason | None:
-        """Why learning is over, or None if it is not."""
+    def verdict(
+        self, patience: int, tolerance: float, deterministic: bool, either_way: bool
+    ) -> Reason | None:
+        """Why learning is over, or None if it is not.
+
+        Args:
+            either_way: the objective may also be on its way down to a minimum.
+        """
         if deterministic and self.final_steps >= 2 and max(self.change[-2:]) < SETTLED_CHANGE:
             return "settled"
         if self.final_steps >= 2 * patience and self.final_steps % patience == 0:
             before = math.fsum(self.objective[-2 * patience : -patience])
-            if math.fsum(self.objective[-patience:]) - before <= PLATEAU_GAIN * abs(before):
+            gain = math.fsum(self.objective[-patience:]) - before
+            if (abs(gain) if either_way else gain) <= tolerance * abs(before):
                 return "plateau"
         return None
 

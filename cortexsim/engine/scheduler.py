@@ -25,7 +25,6 @@ PHASES = {
     "decorrelate": "the neurons' updates are decorrelated, and all commit together",
     "record": "the step is counted, and monitors take their readings",
 }
-PROBE_EVERY = 8
 
 
 @dataclass
@@ -92,7 +91,9 @@ class Scheduler:
         if setup.schedule.is_random:
             patience = max(patience, round(10 / setup.schedule.update_fraction))
         whole = self.progress.batch[-1:] == [setup.stimuli.count]
-        return self.progress.verdict(patience, whole and not setup.schedule.is_random)
+        deterministic = whole and not setup.schedule.is_random
+        either_way = deterministic and setup.rule.newton
+        return self.progress.verdict(patience, setup.learning.tolerance, deterministic, either_way)
 
     def interrupt(self) -> None:
         """Come to a boundary between steps: count a step that has committed, drop any other."""
@@ -162,10 +163,8 @@ class Scheduler:
         return self._step
 
     def _block(self, step: _Step, index: int) -> Block:
-        # Step sizes need only a rough curvature. Newton's rules also need its sign to be right.
-        every = 1 if step.lesson.rule.newton and not step.lesson.pace.rough else PROBE_EVERY
-        blocks = range(len(step.parts))
-        probe = len(blocks) / len(blocks[::every]) if index % every == 0 else 0
+        every, blocks = step.lesson.pace.probe_every, range(len(step.parts))
+        probe = len(blocks) / len(blocks[::every]) if every and index % every == 0 else 0
         assert self._sampler is not None
         return Block(self._sampler, step.parts[index], step.lesson.arithmetic, probe)
 
@@ -205,7 +204,7 @@ class Scheduler:
         setup, old = self.setup, step.start[0]
         with np.errstate(all="ignore"):
             self.backend.propose(step.moving)
-            step.objective = float(self.backend.objectives()[setup.alive].sum())
+            step.objective = float(self.backend.evidence().objective[setup.alive].sum())
             finite = np.isfinite(step.objective + self.backend.proposals().sum())
         if not finite:
             self._step, self.next_phase = None, "present"
@@ -214,8 +213,9 @@ class Scheduler:
                 "weights were left as they were. Lower alpha or the edges' weights, or test a "
                 "rule of your own with cs.check_rule."
             )
-        dtype = step.lesson.arithmetic.dtype
-        population = Population(setup.alive, step.moving, setup.inhibitory, dtype, setup.workers)
+        population = Population(
+            setup.alive, step.moving, setup.inhibitory, step.lesson, setup.workers
+        )
         new = old.copy()
         new[step.moving] = setup.decorrelation.apply(self.backend, old, population)
         self.backend.commit(new, new - old)
@@ -226,7 +226,8 @@ class Scheduler:
         progress.objective.append(step.objective)
         progress.change.append(float(length(self.backend.state()[1]).max()))
         progress.batch.append(sum(len(part.rows) for part in step.parts))
-        progress.age += self.setup.schedule.update_fraction
+        # Neurons turn in pairs, so learning goes at the rate at which two update together.
+        progress.age += self.setup.schedule.update_fraction**2
         progress.drawn += pace.batch
         progress.final_steps += pace.final
         self.next_phase = "present"

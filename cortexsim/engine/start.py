@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cortexsim import threads
-from cortexsim.engine.decorrelation import orthonormalized
+from cortexsim.engine.orthogonal import orthonormalized
 from cortexsim.engine.setup import Setup, Stream
 from cortexsim.errors import SettingError
 from cortexsim.learning import length, unit

@@ -76,9 +76,9 @@ class Vectorized:
         assert isinstance(activity, Sheet)
         self._evidence = activity.evidence.plus(self._evidence)
 
-    def objectives(self) -> np.ndarray:
+    def evidence(self) -> Evidence:
         assert self._evidence is not None
-        return self._evidence.objective[:, 0]
+        return self._evidence
 
     def propose(self, moving: np.ndarray) -> None:
         self._proposals = self._lesson.update(self._ahead, self._evidence)

@@ -21,11 +21,11 @@ class Rule:
     Attributes:
         newton: set this if E[u · learn] is negative, as in rules that descend a cost. Plain
             iteration would then run backwards, so `FixedPoint` subtracts E[∂learn/∂u] w.
-        annealing: for how many steps `Accelerated` learning stays noisy, so that order can spread.
+        annealing: for how many steps per neuron `Accelerated` learning stays noisy.
     """
 
     newton: ClassVar[bool] = False
-    annealing: ClassVar[int] = 700
+    annealing: ClassVar[float] = 4
 
     def fire(self, u: np.ndarray) -> np.ndarray:
         """The output y, which is sent to every neuron that hears this one."""

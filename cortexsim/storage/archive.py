@@ -32,7 +32,8 @@ def read(path: PathLike) -> tuple[Header, Arrays]:
             if not b"PK\x03\x04".startswith(file.read(4)):
                 raise foreign
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                size = sum(member.file_size for member in archive.zip.infolist())  # type: ignore[union-attr]
+                assert archive.zip is not None
+                size = sum(member.file_size for member in archive.zip.infolist())
                 limits.require_memory(size, f"Loading {path}", "Open it on a larger machine.")
                 header = _header(archive)
                 if header is None:

@@ -9,6 +9,7 @@ import numpy as np
 from cortexsim.storage.archive import Arrays, Header
 
 CONTAINERS: dict[str, Any] = {"tuple": tuple, "frozenset": frozenset, "set": set}
+MAKERS: dict[str, Any] = CONTAINERS | {"dict": dict, "bytes": bytes.fromhex, "array": np.array}
 
 
 def encode(value: Any) -> Any:
@@ -39,8 +40,7 @@ def decode(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     ((name, content),) = value.items()
-    makers = CONTAINERS | {"dict": dict, "bytes": bytes.fromhex, "array": np.array}
-    return makers[name](decode(content))
+    return MAKERS[name](decode(content))
 
 
 def record(graph: nx.Graph, prefix: str) -> tuple[Header, Arrays]:

@@ -66,6 +66,12 @@ class Wiring:
         """The summed absolute weight that a neuron hears, on average."""
         return float(np.abs(self.incoming.data).sum() / len(self))
 
+    @property
+    def asymmetry(self) -> float:
+        """0 if every edge has an equal one going back, and 1 if none has any."""
+        total = np.abs(self.incoming.data).sum()
+        return float(abs(self.incoming - self.outgoing).sum() / (2 * total)) if total else 0.0
+
     def keeping(self, edges: np.ndarray) -> "Wiring":
         """The wiring with only some edges: one boolean for each entry of `incoming.data`."""
         incoming = self.incoming.copy()
