@@ -30,6 +30,8 @@ from .responses import Sparseness as Sparseness
 from .responses import energy_correlations as energy_correlations
 from .responses import largest_cosines as largest_cosines
 from .responses import sparseness as sparseness
+from .stability import Stability as Stability
+from .stability import rotation_stability as rotation_stability
 from .survey import measure as measure
 from .tuning import Tuning as Tuning
 from .tuning import grating_tuning as grating_tuning

@@ -1,4 +1,11 @@
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
 from .experiment import Experiment as Experiment
 from .folder import resume as resume
 from .folder import run as run
 from .model import Model as Model
+from .reproduction import Reproduction as Reproduction
+from .reproduction import reproduce as reproduce
+from .results import Estimate as Estimate
+from .results import Results as Results
+from .sweeps import sweep as sweep

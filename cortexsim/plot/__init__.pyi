@@ -18,3 +18,6 @@ from .maps import orientation_map as orientation_map
 from .maps import retinal_orientation as retinal_orientation
 from .mosaic import Mosaic as Mosaic
 from .network import graph as graph
+from .studies import against_setting as against_setting
+from .studies import map_panels as map_panels
+from .studies import setting_panels as setting_panels
