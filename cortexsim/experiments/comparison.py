@@ -19,6 +19,11 @@ from cortexsim.files.opening import PathLike
 HEADLINE = "energy_neighbours"
 # Neurons without edges are interchangeable, so on any graph neighbours would be like all pairs.
 UNWIRED_HEADLINE = "energy_all_pairs"
+# These say what was learned. Others, such as wiring length, differ between graphs by construction.
+ALSO_TELLING = (
+    *("energy_effect", "orientation_difference", "frequency_difference", "position_distance"),
+    *("gabor_r2", "kurtosis", "recovered_correlation"),
+)
 LEVEL = 0.05
 
 
@@ -151,10 +156,13 @@ def _answer(entrant: Entrant, contrasts: list[Contrast]) -> str:
     found = [contrast.differences.get(HEADLINE) for contrast in contrasts]
     if found[0] is None or found[1] is None:
         return f"No answer: runs failed, or have no neighbours to measure. {entrant.caveat}".strip()
+    also = [TITLES[name] for name in ALSO_TELLING if name in contrasts[0].clear]
     if found[0].p is None or found[1].p is None:
         opening = "One seed cannot tell whether this wiring matters."
     elif found[0].p < LEVEL and not entrant.same_shuffled:
         opening = "This wiring matters: which neurons are joined, not only how many."
+    elif also and not entrant.same_shuffled:
+        opening = "This wiring matters for some measures, though not clearly for the main one."
     elif found[1].p < LEVEL:
         opening = "Having these edges matters."
         if not entrant.same_shuffled:
@@ -164,6 +172,8 @@ def _answer(entrant: Entrant, contrasts: list[Contrast]) -> str:
     others = ["on its shuffle", "with no edges", *(f"on {c.other}" for c in contrasts[2:])]
     clauses = [_clause(each, other) for each, other in zip(found, others, strict=True) if each]
     body = f"The energy correlation of neighbours is {'; '.join(clauses)}."
+    if also:
+        body += f" These differ from its shuffle's, after Holm's correction: {'; '.join(also)}."
     return f"{opening} {body} {entrant.caveat}".strip()
 
 

@@ -121,7 +121,7 @@ def _method(size: Size, seeds: int, built_in: bool) -> str:
         f"{size.patches:,} patches of {side} pixels from {images}.{smaller} "
         f"α is {', '.join(f'{alpha:g}' for alpha in ALPHAS)}, with {seeds} seed{'s' * (seeds > 1)} "
         f"each. The theorem: the same α and seeds, {size.samples:,} samples of sparse sources on "
-        f"{size.planted}, and {theorem.STEPS} steps of Eq. 5 from about 10° off the truth. "
+        f"{size.planted}, and {theorem.STEPS} steps of Eq. 5 from about 12° off the truth. "
         f"Plain against accelerated learning: one seed, {small} neurons, "
         f"{size.small_patches:,} patches of {small} pixels."
     )

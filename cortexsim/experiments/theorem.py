@@ -10,7 +10,7 @@ from cortexsim.experiments.results import Row
 from cortexsim.rules import Santana
 from cortexsim.simulation import Simulation
 
-# Radians by which each neuron is turned from its source, on average: about 10°.
+# The length of the noise added to each true weight vector. It turns the worst by about 12°.
 NUDGE = 0.25
 STEPS = 200
 # Nearer to 1 than this, growth acts too slowly for that many steps, and sampling noise decides.

@@ -133,7 +133,7 @@ def _theorem(results: Results, part: str) -> Finding:
     words = f"{right} of {len(called)} runs did as predicted"
     if close := [row for row in rows if not theorem.decisive(row)]:
         also = sum(map(theorem.as_predicted, close))
-        words += f", as did {also} of {len(close)} that were too close to call"
+        words += f"; of {len(close)} more that were too close to call, {also} did"
     words += f". Φ″ < 0 up to α = {max(row['alpha'] for row in rows if row['curvature'] < 0):g}"
     if unstable := [row["alpha"] for row in rows if row["curvature"] >= 0]:
         words += f", and Φ″ > 0 from α = {min(unstable):g}"

@@ -1,20 +1,25 @@
 """Where a sweep's runs happen: in this process, in joblib's processes, or on a Dask cluster."""
 
+import contextlib
 import os
+import shutil
 import signal
+import tempfile
 import threading
 import time
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Future
+from pathlib import Path
 from typing import Any
 
+import joblib
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 from tqdm.auto import tqdm
 
 from cortexsim import checks, extras, limits
-from cortexsim.errors import SettingError
+from cortexsim.errors import SettingError, StorageError
 from cortexsim.experiments.jobs import Job, Product, perform
 from cortexsim.stimuli import Stimuli
 from cortexsim.threads import default_threads
@@ -27,8 +32,8 @@ THREAD_LIMITS = (
     "MKL_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
-# A worker's libraries and measures, and its copies of the samples as they arrive and are drawn.
-WORKER_BYTES, SAMPLE_COPIES = 400 * 2**20, 3
+# A worker's libraries and measures, and the samples with what is worked out from them.
+WORKER_BYTES, SAMPLE_COPIES = 400 * 2**20, 2
 
 
 class Workers:
@@ -58,34 +63,61 @@ class Workers:
 
 
 class Processes(Workers):
-    """Processes of joblib's. A pool breaks when any worker dies, so each has a pool to itself."""
+    """Processes of joblib's. A pool breaks when any worker dies, so each has a pool to itself.
+
+    Stimuli are written once to a private scratch folder, and all workers map that one copy.
+    """
 
     def __init__(self, count: int, threads: int) -> None:
         super().__init__(threads)
         self._count, self._memory = count, limits.available_memory()
-        self._latest: dict[ProcessPoolExecutor, Future[Product]] = {}
+        self._scratch = Path(tempfile.mkdtemp(prefix="cortexsim-"))
+        self._latest: dict[ProcessPoolExecutor, tuple[Future[Product], list[Path | None]]] = {}
 
     def capacity(self, stimuli: Shared) -> int:
         samples = sum(each.samples.nbytes for each in stimuli if each is not None)
         return max(1, min(self._count, self._memory // (WORKER_BYTES + SAMPLE_COPIES * samples)))
 
     def submit(self, job: Job, stimuli: Shared) -> "Future[Product]":
-        for pool in [pool for pool, future in self._latest.items() if future.done()]:
+        files = [None if each is None else self._share(each) for each in stimuli]
+        used = {file for run, its in self._latest.values() if not run.done() for file in its}
+        for file in set(self._scratch.iterdir()) - used - set(files):
+            with contextlib.suppress(OSError):  # Windows keeps a file that is still mapped.
+                file.unlink()
+        for pool in [pool for pool, (run, _) in self._latest.items() if run.done()]:
             try:
-                return self._start(pool, job, stimuli)
+                return self._start(pool, job, files)
             except BrokenExecutor:
                 del self._latest[pool]
         caps = dict.fromkeys(THREAD_LIMITS, str(self._threads))
-        pool = ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=caps)
-        return self._start(pool, job, stimuli)
+        pool = ProcessPoolExecutor(
+            1, initializer=_serve, initargs=(os.getpid(), self._scratch), env=caps
+        )
+        return self._start(pool, job, files)
 
     def close(self) -> None:
         for pool in self._latest:
             pool.shutdown(kill_workers=True)
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def _start(self, pool: ProcessPoolExecutor, job: Job, stimuli: Shared) -> "Future[Product]":
-        self._latest[pool] = pool.submit(perform, job, self._threads, *stimuli)
-        return self._latest[pool]
+    def _share(self, stimuli: Stimuli) -> Path:
+        file = self._scratch / stimuli.fingerprint
+        try:
+            if not file.exists():
+                joblib.dump(stimuli, file)
+        except OSError as error:
+            raise StorageError(
+                f"Cannot share the stimuli through {self._scratch}: {error.strerror}. "
+                "Set TMPDIR to a folder with free space, or use one worker."
+            ) from error
+        return file
+
+    def _start(
+        self, pool: ProcessPoolExecutor, job: Job, files: list[Path | None]
+    ) -> "Future[Product]":
+        run: Future[Product] = pool.submit(_perform_on_files, job, self._threads, files)
+        self._latest[pool] = run, files
+        return run
 
 
 class Cluster(Workers):
@@ -175,12 +207,19 @@ def hire(workers: int | None, scheduler: str | None, runs: int) -> Workers:
     return Workers() if cores == 1 else Processes(count, cores // count)
 
 
-def _serve(parent: int) -> None:
+def _perform_on_files(job: Job, threads: int, files: list[Path | None]) -> Product:
+    stimuli = [None if file is None else joblib.load(file, mmap_mode="r") for file in files]
+    return perform(job, threads, *stimuli)
+
+
+def _serve(parent: int, scratch: Path) -> None:
     """Leave Ctrl-C to the sweep, and do not outlive it if it is killed."""
 
     def watch(sweep: psutil.Process) -> None:
-        while sweep.is_running():
-            time.sleep(1)
+        with contextlib.suppress(psutil.Error):
+            while sweep.is_running() and sweep.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(1)
+        shutil.rmtree(scratch, ignore_errors=True)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -104,6 +104,13 @@ def test_the_answer_follows_the_paired_differences(tmp_path, over_shuffle, over_
     entrants = controls.entrants(["grid:4x4"], range(3), match=True)
     comparison = Comparison(tmp_path, ("graph",), rows, 0, None, entrants, 8.0)
     assert words in comparison.answers["grid:4x4"]
+    assert "kurtosis" not in comparison.answers["grid:4x4"]
+
+    for row in rows:
+        row["kurtosis"] = 5 + ("+" in row["graph"]) * (1 + row["seed"] / 100)
+    answer = comparison.answers["grid:4x4"]
+    assert answer.startswith("This wiring matters")
+    assert "Holm's correction: Median excess kurtosis." in answer
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Sweeps in other processes: joblib's, and those of a Dask cluster on this machine."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -32,7 +33,9 @@ def until(condition):
         time.sleep(0.02)
 
 
-def test_a_killed_process_is_one_failed_run_and_the_rest_have_one_thread(tiny, tmp_path):
+def test_a_killed_process_is_one_failed_run_and_the_rest_have_one_thread(
+    tiny, tmp_path, monkeypatch
+):
     def fragile(experiment, threads):
         from threadpoolctl import threadpool_info
 
@@ -43,8 +46,13 @@ def test_a_killed_process_is_one_failed_run_and_the_rest_have_one_thread(tiny, t
             raise MemoryError
         pools = [pool["num_threads"] for pool in threadpool_info()]
         most = max(threads, cs.threads.default_threads(), *pools)
-        return learn(experiment, threads)[0], {"threads": most, "process": os.getpid()}
+        shared = len(list(scratch.glob("cortexsim-*/*")))
+        facts = {"threads": most, "process": os.getpid(), "shared": shared}
+        return learn(experiment, threads)[0], facts
 
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
     runs = replicates({}, tiny.override(EVENTFUL), range(6), fragile)
     results = dispatch.execute(runs, tmp_path, 2, None, False)
     assert [row["seed"] for row in results.failed] == [1, 2]
@@ -52,6 +60,8 @@ def test_a_killed_process_is_one_failed_run_and_the_rest_have_one_thread(tiny, t
     assert "Out of memory" in results.failed[1]["error"]
     done = results.finished({})
     assert {row["threads"] for row in done} == {1}
+    assert all(2 <= row["shared"] <= 2 * 3 for row in done)  # of 2 × 6 sets of stimuli
+    assert not list(scratch.glob("cortexsim-*"))
     assert not any(psutil.pid_exists(row["process"]) for row in done)
     assert_same_bits_as_alone(results)
 
@@ -60,7 +70,8 @@ def test_fewer_runs_are_under_way_when_memory_is_short(tiny, monkeypatch):
     stimuli = [Experiment.prepare(tiny).stimuli]
     for free, runs in [(2**40, 8), (2**30, 2), (0, 1)]:
         monkeypatch.setattr(workers.limits, "available_memory", lambda free=free: free)
-        assert workers.hire(8, None, runs=20).capacity(stimuli) == runs
+        with contextlib.closing(workers.hire(8, None, runs=20)) as hired:
+            assert hired.capacity(stimuli) == runs
 
 
 def test_a_worker_with_another_version_refuses(tiny, monkeypatch):
