@@ -9,7 +9,7 @@ import threading
 import time
 import warnings
 from collections.abc import Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Future, wait
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +72,7 @@ class Processes(Workers):
         super().__init__(threads)
         self._count, self._memory = count, limits.available_memory()
         self._scratch = Path(tempfile.mkdtemp(prefix="cortexsim-"))
+        self._pools: list[ProcessPoolExecutor] = []
         self._latest: dict[ProcessPoolExecutor, tuple[Future[Product], list[Path | None]]] = {}
 
     def capacity(self, stimuli: Shared) -> int:
@@ -93,10 +94,15 @@ class Processes(Workers):
         pool = ProcessPoolExecutor(
             1, initializer=_serve, initargs=(os.getpid(), self._scratch), env=caps
         )
+        self._pools.append(pool)
         return self._start(pool, job, files)
 
     def close(self) -> None:
-        for pool in self._latest:
+        for run, _ in self._latest.values():
+            # A pool that is shut down before it has picked up its run prints a traceback.
+            if not (run.running() or run.done()):
+                wait([run], timeout=0.5)
+        for pool in self._pools:
             pool.shutdown(kill_workers=True)
         shutil.rmtree(self._scratch, ignore_errors=True)
 
