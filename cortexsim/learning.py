@@ -124,16 +124,20 @@ class Accelerated(Learning):
     Attributes:
         annealing: the number of noisy steps. None takes the rule's choice. More gives a map
             with fewer defects.
+        heat: how many times noisier than usual the first steps are. The default suits
+            photographs. Strong planted sources freeze into a poor order unless it is 3 or so.
     """
 
     annealing: int | None = None
+    heat: float = 1.0
 
     # Batches in samples for each dimension, which makes the noise alike in problems of any size.
     HOT_BATCH: ClassVar[int] = 6
     WARM_BATCH: ClassVar[int] = 16
-    COLD_BATCH: ClassVar[int] = 100
+    COLD_BATCH: ClassVar[int] = 110
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "heat", checks.number("heat", self.heat, 0.1, 100))
         if self.annealing is not None:
             annealing = checks.integer("annealing", self.annealing, 0, 10**6)
             object.__setattr__(self, "annealing", annealing)
@@ -142,16 +146,16 @@ class Accelerated(Learning):
         annealing, cooling = self._lengths(problem)
         warmth = min(age / max(annealing, 1), 1)
         chill = min(max(age - annealing, 0) / cooling, 1)
-        per_dimension = _between(self.HOT_BATCH, self.WARM_BATCH, warmth)
+        per_dimension = _between(self.HOT_BATCH / self.heat, self.WARM_BATCH, warmth)
         batch = round(_between(per_dimension, self.COLD_BATCH, chill) * max(problem.dims, 16))
         final = chill == 1
         # One-way edges push the weights round in circles, which momentum would only widen.
         circling = problem.asymmetry**2
         return Pace(
-            batch=problem.samples if final else batch,
+            batch=problem.samples if final else max(batch, 32),
             rough=not final,
-            momentum=_between(_between(0.93, 0.88, chill), 0.6, circling),
-            inertia=_between(2.8, 2, circling),
+            momentum=_between(_between(0.92, 0.86, chill), 0.6, circling),
+            inertia=_between(2.5, 2, circling),
             stiffness=0.8 * chill**3,
             # A step size needs only a rough `excess`, but Newton's rules need its sign right.
             probe_every=(1 if final else 4) if problem.rule.newton else 8 * (chill > 0),
@@ -165,7 +169,7 @@ class Accelerated(Learning):
         if rule.newton:
             pull *= _sign(evidence.excess)
         hold = pace.inertia * length(pull) + pace.stiffness * np.abs(evidence.excess)
-        return pull + hold * w
+        return pull + (hold + 1e-30) * w
 
     def patience(self, problem: Problem) -> int:
         # Small problems can afford to wait longer, and so end nearer to their fixed point.
@@ -180,7 +184,9 @@ class Accelerated(Learning):
         annealing = self.annealing
         if annealing is None:
             annealing = round(problem.rule.annealing * min(max(problem.neurons, 64), 256))
-        return annealing, 70 + annealing // 32
+            # A step's work grows as neurons × dims², so the largest networks settle for fewer.
+            annealing = min(annealing, max(round(3e11 / problem.neurons / problem.dims**2), 150))
+        return annealing, 80 + annealing // 64
 
 
 @dataclass(frozen=True)
@@ -192,7 +198,7 @@ class Online(Learning):
         batch: how many samples a step adds up.
     """
 
-    rate: float = 5e-4
+    rate: float = 1e-3
     batch: int = 1
     step_limit: ClassVar[int] = 1_000_000
     tolerance: ClassVar[float] = 3e-3

@@ -33,6 +33,8 @@ from cortexsim.topology.wiring import Wiring, in_order_of
 
 BACKENDS = ("vectorized", "agents")
 WORKING_COPIES = 20
+# Seconds before the progress bar appears, so that short runs print nothing.
+BAR_DELAY = 0.5
 
 
 class Simulation:
@@ -119,7 +121,10 @@ class Simulation:
             limit = checks.integer("steps", steps)
         limit = self.learning.step_limit if limit is None else checks.integer("limit", limit)
         hidden = None if progress is None else not progress
-        with serial_blas(), tqdm(total=steps, disable=hidden, unit=" steps", delay=0.5) as bar:
+        with (
+            serial_blas(),
+            tqdm(total=steps, disable=hidden, unit=" steps", delay=BAR_DELAY) as bar,
+        ):
             for _ in range(limit):
                 if steps is None and self.scheduler.verdict():
                     break

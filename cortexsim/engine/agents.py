@@ -5,9 +5,9 @@ from collections.abc import Hashable
 import numpy as np
 from scipy import sparse
 
-from cortexsim.engine import inhibition
 from cortexsim.engine.backend import Activity, Lesson
 from cortexsim.engine.block import Block
+from cortexsim.engine.inhibition import Claim
 from cortexsim.engine.neuron import Neuron
 from cortexsim.learning import Evidence
 from cortexsim.topology.wiring import Wiring
@@ -81,8 +81,9 @@ class Agents:
             neuron.proposal = neuron.propose() if moves else neuron.weights
 
     def inhibit(self, wiring: Wiring | None, moving: np.ndarray, workers: int) -> None:
-        sent = {label: inhibition.message(n.proposal) for label, n in self._neurons.items()}
-        for k, neuron in enumerate(self._neurons.values()):
+        neurons = list(self._neurons.values())
+        sent = {n.label: Claim.of(n.proposal, moving[k]) for k, n in enumerate(neurons)}
+        for k, neuron in enumerate(neurons):
             if wiring is None:
                 strengths = dict.fromkeys(sent, 1.0)
                 del strengths[neuron.label]

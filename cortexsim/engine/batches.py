@@ -48,7 +48,7 @@ class Sampler:
         # The mean stays the same, with about half the variance.
         due = np.empty(len(self.samples), bool)
         kernels.due_samples(self._phases, self._rates, float(drawn), float(drawn + size), due)
-        rows = np.flatnonzero(due)
+        rows = np.flatnonzero(due) if due.any() else np.array([drawn % len(due)])
         chances = np.minimum(self._rates[rows] * size, 1)
         return Part(rows, (1 / (chances * len(due))).astype(np.float32))
 

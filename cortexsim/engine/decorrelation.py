@@ -94,7 +94,11 @@ class LateralInhibition(Decorrelation):
     def apply(self, backend: Backend, weights: np.ndarray, population: Population) -> np.ndarray:
         for _ in range(self.rounds):
             backend.inhibit(population.inhibitory, population.moving, population.workers)
-        return backend.proposals()[population.moving]
+        return unit(backend.proposals()[population.moving])
+
+    def __repr__(self) -> str:
+        reach = "all to all" if self.graph is None else f"{self.graph.number_of_edges():,} edges"
+        return f"LateralInhibition({reach}, rounds={self.rounds})"
 
     def wiring(self, excitatory: Wiring, dims: int) -> Wiring | None:
         if self.graph is not None:

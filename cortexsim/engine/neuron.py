@@ -4,9 +4,9 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from cortexsim.engine import inhibition
 from cortexsim.engine.backend import Lesson
 from cortexsim.engine.block import Block, signal
+from cortexsim.engine.inhibition import Claim, inhibited
 from cortexsim.learning import Evidence
 
 Inbox = dict[Hashable, np.ndarray]
@@ -30,7 +30,7 @@ class Neuron:
         answer, replies: its own second message and those that reached it, if the rule has them.
         evidence: its running means over this step's blocks.
         proposal: its raw update, before and during decorrelation.
-        inhibitors: the proposal of each neuron that inhibits it, under lateral inhibition.
+        inhibitors: the claim of each neuron that inhibits it, under lateral inhibition.
     """
 
     lesson: Lesson
@@ -44,7 +44,7 @@ class Neuron:
         self.u = self.y = self.v = self.answer = NOTHING_YET
         self.inbox: Inbox = {}
         self.replies: Inbox = {}
-        self.inhibitors: Inbox = {}
+        self.inhibitors: dict[Hashable, Claim] = {}
         self.evidence: Evidence | None = None
 
     def begin(self, lesson: Lesson) -> None:
@@ -90,9 +90,10 @@ class Neuron:
 
     def yield_to_inhibitors(self, strengths: np.ndarray, population: int) -> None:
         """Turn away from the neurons that respond as it does."""
-        others = np.array(list(self.inhibitors.values())).reshape(-1, len(self.weights))
-        own = inhibition.message(self.proposal)
-        self.proposal = inhibition.inhibited(own, others, strengths, population)
+        claims = self.inhibitors.values()
+        directions = np.array([claim.direction for claim in claims]).reshape(-1, len(self.weights))
+        others = Claim(directions, np.array([claim.give for claim in claims]).reshape(-1, 1))
+        self.proposal = inhibited(Claim.of(self.proposal, np.True_), others, strengths, population)
 
     @property
     def x(self) -> np.ndarray:

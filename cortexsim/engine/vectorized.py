@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from cortexsim import kernels, threads
-from cortexsim.engine import inhibition
 from cortexsim.engine.agents import partners
 from cortexsim.engine.backend import Activity, Lesson
 from cortexsim.engine.block import Block, signal
+from cortexsim.engine.inhibition import Claim, inhibited
 from cortexsim.engine.neuron import NOTHING_YET, Neuron
 from cortexsim.learning import Evidence
 from cortexsim.topology.wiring import Wiring
@@ -55,7 +55,7 @@ class Vectorized:
         self._change = change
         self._shown: Sheet | None = None
         self._evidence: Evidence | None = None
-        self._inhibition: tuple[Wiring | None, np.ndarray] | None = None
+        self._inhibition: tuple[Wiring | None, Claim] | None = None
 
     def connect(self, wiring: Wiring) -> None:
         self._wiring = wiring
@@ -85,18 +85,18 @@ class Vectorized:
         self._proposals[~moving] = self._weights[~moving]
 
     def inhibit(self, wiring: Wiring | None, moving: np.ndarray, workers: int) -> None:
-        sent = inhibition.message(self._proposals)
+        sent = Claim.of(self._proposals, moving)
 
-        def inhibited(rows: slice) -> np.ndarray:
+        def turn(rows: slice) -> np.ndarray:
             if wiring is None:
                 senders: slice | np.ndarray = slice(None)
-                strengths = 1 - np.eye(rows.stop - rows.start, len(sent), rows.start)
+                strengths = 1 - np.eye(rows.stop - rows.start, len(moving), rows.start)
             else:
                 senders = np.unique(wiring.incoming[rows].indices)
                 strengths = wiring.incoming[rows][:, senders].toarray()
-            return inhibition.inhibited(sent[rows], sent[senders], strengths, len(sent))
+            return inhibited(sent.rows(rows), sent.rows(senders), strengths, len(moving))
 
-        turned = threads.in_order(inhibited, threads.slices(len(sent), 128), workers)
+        turned = threads.in_order(turn, threads.slices(len(moving), 128), workers)
         self._proposals = np.where(moving[:, None], np.concatenate(list(turned)), self._proposals)
         self._inhibition = wiring, sent
 
@@ -121,7 +121,7 @@ class Vectorized:
         if self._inhibition is not None:
             lateral, sent = self._inhibition
             inhibitors = partners(lateral, lateral.incoming, k) if lateral else wiring.labels
-            neuron.inhibitors = {j: sent[wiring.index[j]] for j in inhibitors if j != label}
+            neuron.inhibitors = {j: sent.rows(wiring.index[j]) for j in inhibitors if j != label}
         if sheet is None:
             return neuron
         neuron.lesson, neuron.block = self._lesson, sheet.block
