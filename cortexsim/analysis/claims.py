@@ -117,8 +117,7 @@ CLAIMS = {
     "recovered_edges": Claim(
         "Recovered edges",
         "share of edges recovered",
-        "Whether sources that are neighbours, if they were planted on this same graph, were found "
-        "by neurons that are neighbours.",
+        "Whether sources that were planted as neighbours were found by neighbouring neurons.",
         +1,
         "sources shuffled among neurons",
     ),

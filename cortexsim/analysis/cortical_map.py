@@ -30,6 +30,7 @@ class CorticalMap:
         samples: (samples, dims), whitened stimuli to measure responses on, or None.
         samples_note: where those samples come from, or why there are none.
         truth: (sources, dims), the true unmixing rows of planted sources, or None.
+        planted: the graph that those sources were planted on; by default `graph`.
     """
 
     graph: nx.Graph
@@ -40,6 +41,7 @@ class CorticalMap:
     samples: np.ndarray | None = None
     samples_note: str = ""
     truth: np.ndarray | None = None
+    planted: nx.Graph | None = None
 
     def __post_init__(self) -> None:
         for name in ("weights", "filters", "basis"):
@@ -61,8 +63,9 @@ class CorticalMap:
         probes, note = _probes(stimuli) if samples else (None, "")
         arrays = (np.array(array) for array in (source.weights, source.filters, source.basis))
         weights, filters, basis = arrays
+        answer = (stimuli.truth, stimuli.planted_on) if samples else (None, None)
         return cls(
-            source.graph, weights, filters, basis, stimuli.patch_shape, probes, note, stimuli.truth
+            source.graph, weights, filters, basis, stimuli.patch_shape, probes, note, *answer
         )
 
     @property

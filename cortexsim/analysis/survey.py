@@ -64,7 +64,7 @@ def _plan(done: Measures) -> dict[str, Callable[[], Any]]:
     def recovery() -> matching.Matching:
         if cortex.truth is None:
             raise NotApplicable("The stimuli are not planted sources.")
-        return matching.recovery(weights, cortex.truth, graph, seed)
+        return matching.recovery(weights, cortex.truth, graph, seed, planted=cortex.planted)
 
     def recovered_edges() -> NullTest:
         if (edges := done["recovery"].edges) is None:

@@ -110,7 +110,6 @@ def make(table: Table, neurons: int) -> Stimuli:
     if source == "planted":
         graph: nx.Graph = topology.build(where, options["seed"])
         return Stimuli.planted(graph, **options)
-    stimuli = Stimuli.from_file(where, **options)
-    if "dims" not in options and options["whiten"] and stimuli.dims > suitable_dims(neurons):
-        return Stimuli.from_file(where, **options, dims=suitable_dims(neurons))
-    return stimuli
+    if "dims" not in options and options["whiten"]:
+        options |= {"dims": suitable_dims(neurons), "or_fewer": True}
+    return Stimuli.from_file(where, **options)

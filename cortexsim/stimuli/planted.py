@@ -53,6 +53,11 @@ class Planted(Source):
     def sources(self) -> int:
         return int(self.pools.shape[0])
 
+    def graph(self) -> nx.DiGraph:
+        graph = nx.from_scipy_sparse_array(self.pools.T, create_using=nx.DiGraph)
+        graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+        return graph
+
     @cached_property
     def mixing(self) -> np.ndarray:
         """A random rotation (sources, sources); a raw sample is `sources @ mixing`."""

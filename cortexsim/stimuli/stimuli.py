@@ -98,6 +98,8 @@ class Stimuli:
         dims: int | None = None,
         held_out: ArrayLike | None = None,
         patch_shape: tuple[int, int] | None = None,
+        *,
+        or_fewer: bool = False,
     ) -> "Stimuli":
         """Train on every row of `x`, (samples, values) or (samples, height, width), in order.
 
@@ -106,6 +108,7 @@ class Stimuli:
             dims: how many principal components to keep; None keeps all that the data has.
             held_out: further samples, on which analyses can measure what was learned.
             patch_shape: (height, width), if each row is an image laid out row by row.
+            or_fewer: accept data whose rank is below `dims`.
         """
         dims = _checked_dims(dims, whiten)
         x = values.real_array(x, "The samples")
@@ -115,7 +118,7 @@ class Stimuli:
         source = matrices.GivenSamples(raw, held_out)
         shape = matrices.patch_shape_of(x.shape, patch_shape)
         origin = f"{len(raw):,} samples of {raw.shape[1]:,} values"
-        return cls._whiten(source, source.draw(), origin, shape, [], dims, whiten)
+        return cls._whiten(source, source.draw(), origin, shape, [], dims, whiten, or_fewer)
 
     @classmethod
     def from_file(
@@ -128,6 +131,7 @@ class Stimuli:
         variable: str | None = None,
         sheet: str | None = None,
         columns: Iterable[str | int] | None = None,
+        or_fewer: bool = False,
     ) -> "Stimuli":
         """`from_array` on the matrix in a .npy, .npz or .mat file, a CSV file or a spreadsheet.
 
@@ -143,7 +147,7 @@ class Stimuli:
         raw, shape, notes = source.read()
         origin = f"{len(raw):,} samples of {raw.shape[1]:,} values from {path}"
         patch_shape = matrices.patch_shape_of(shape, patch_shape)
-        return cls._whiten(source, (raw, None), origin, patch_shape, notes, dims, whiten)
+        return cls._whiten(source, (raw, None), origin, patch_shape, notes, dims, whiten, or_fewer)
 
     @classmethod
     def planted(
@@ -196,6 +200,11 @@ class Stimuli:
         with threads.serial_blas():
             rows = self._source.mixing @ self.whitening.inverse.T
         return values.frozen(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-300))
+
+    @property
+    def planted_on(self) -> nx.DiGraph | None:
+        """Which planted sources, numbered as the rows of `truth`, share their variance."""
+        return self._source.graph() if isinstance(self._source, Planted) else None
 
     @cached_property
     def fingerprint(self) -> str:
@@ -310,6 +319,7 @@ class Stimuli:
         notes: list[str],
         dims: int | None = None,
         whiten: bool = True,
+        or_fewer: bool = False,
         use: Whitening | None = None,
     ) -> "Stimuli":
         """Stimuli from the source's `raw` samples, which may be overwritten."""
@@ -317,7 +327,7 @@ class Stimuli:
         if use is not None:
             whitening, whitening_is = use, "borrowed"
         elif whiten:
-            whitening, whitening_is = Whitening.fit(raw[0], dims), "fitted"
+            whitening, whitening_is = Whitening.fit(raw[0], dims, or_fewer), "fitted"
         else:
             require_white(raw[0])
             whitening, whitening_is = Whitening.identity(pixels), "absent"

@@ -48,8 +48,11 @@ class Whitening:
         return cls(np.zeros(dims), eye, eye)
 
     @classmethod
-    def fit(cls, raw: np.ndarray, dims: int | None = None) -> "Whitening":
-        """Whiten finite samples (count, pixels) onto their first `dims` principal components."""
+    def fit(cls, raw: np.ndarray, dims: int | None = None, or_fewer: bool = False) -> "Whitening":
+        """Whiten finite samples (count, pixels) onto their first `dims` principal components.
+
+        With `or_fewer`, data of a lower rank keeps what it has instead of being refused.
+        """
         count, pixels = raw.shape
         if count <= pixels and (dims is None or count < 10 * dims):
             raise DataError(
@@ -61,7 +64,7 @@ class Whitening:
         mean, covariance = _moments(raw)
         with threads.serial_blas():
             matrix, inverse = _principal_axes(mean, covariance, float(np.finfo(raw.dtype).eps))
-        if dims is not None and dims > len(matrix):
+        if dims is not None and dims > len(matrix) and not or_fewer:
             raise DataError(
                 f"dims={dims} is more than the rank of the data: its {pixels} values vary in only "
                 f"{len(matrix)} independent directions. Set dims to at most {len(matrix)}, or use "
