@@ -1,5 +1,6 @@
 from . import analysis as analysis
 from . import experiments as experiments
+from . import lab as lab
 from . import learning as learning
 from . import plot as plot
 from . import report as report
@@ -11,6 +12,8 @@ from .engine.decorrelation import Symmetric as Symmetric
 from .engine.neuron import Neuron as Neuron
 from .engine.schedule import Schedule as Schedule
 from .errors import CortexsimError as CortexsimError
+from .estimator import TopographicICA as TopographicICA
+from .rule_check import check_rule as check_rule
 from .simulation import Simulation as Simulation
 from .simulation import load as load
 from .stimuli import Stimuli as Stimuli

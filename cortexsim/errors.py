@@ -17,6 +17,10 @@ class DataError(CortexsimError, ValueError):
     """Images, samples or a table cannot be used."""
 
 
+class RuleError(CortexsimError, ValueError):
+    """A user's own rule or nonlinearity is not sound."""
+
+
 class StorageError(CortexsimError):
     """A result cannot be written, or a file is not a result that this version can read."""
 

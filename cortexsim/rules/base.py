@@ -12,7 +12,7 @@ class Rule:
 
     A subclass writes `fire` and `learn`, and usually `objective`. Each method gets float32 arrays
     of one shape, (samples,) for one neuron or (neurons, samples) for all, and returns a new array
-    of that shape. It works element by element and changes none of its inputs:
+    of that shape. It keeps neurons apart, has no state, and changes none of its inputs:
 
         u: the drive w·x.
         y: the message that the neuron sent.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cortexsim import kernels
-from cortexsim.errors import SettingError
+from cortexsim.errors import RuleError, SettingError
 
 Elementwise = Callable[[np.ndarray], np.ndarray]
 
@@ -26,6 +26,16 @@ class Nonlinearity:
     def __post_init__(self) -> None:
         if not (callable(self.value) and callable(self.slope)):
             raise SettingError("A Nonlinearity takes two functions of an array: f and its slope.")
+
+    def verify(self) -> None:
+        """Raise a RuleError unless the function is even and `slope` is its derivative."""
+        u, nudge = np.linspace(-6.1, 5.9, 37), 1e-5
+        with np.errstate(all="ignore"):
+            if not np.allclose(self.value(u.copy()), self.value(-u), rtol=1e-4, atol=1e-6):
+                raise RuleError("The nonlinearity must be even and finite: f(−u) = f(u).")
+            measured = (self.value(u + nudge) - self.value(u - nudge)) / (2 * nudge)
+            if not np.allclose(self.slope(u), measured, rtol=1e-3, atol=1e-4):
+                raise RuleError("The nonlinearity's slope is not the derivative of its value.")
 
 
 def log_cosh(u: np.ndarray) -> np.ndarray:

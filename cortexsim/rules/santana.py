@@ -24,7 +24,9 @@ class Santana(Rule):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "alpha", checks.number("alpha", self.alpha, -(10**6), 10**6))
-        if not isinstance(self.nonlinearity, Nonlinearity):
+        if isinstance(self.nonlinearity, Nonlinearity):
+            self.nonlinearity.verify()
+        else:
             checks.choice("nonlinearity", self.nonlinearity, NONLINEARITIES)
 
     @property

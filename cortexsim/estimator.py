@@ -1,0 +1,138 @@
+"""`TopographicICA`: a Simulation behind scikit-learn's interface."""
+
+import math
+import warnings
+from numbers import Integral
+from typing import Self
+
+import networkx as nx
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cortexsim import checks, extras, settings, topology
+from cortexsim.errors import SettingError
+from cortexsim.learning import Learning
+from cortexsim.rules import Rule, Santana
+from cortexsim.simulation import Simulation
+from cortexsim.stimuli import Stimuli
+
+extras.require("sklearn", "sklearn", "TopographicICA")
+
+from sklearn import base, exceptions  # noqa: E402
+from sklearn.utils import Tags, validation  # noqa: E402
+
+FLOATS = [np.float64, np.float32]
+
+
+class TopographicICA(
+    base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.BaseEstimator
+):
+    """Independent components, arranged on a graph so that neighbours' energies are correlated.
+
+    Args:
+        n_components: by default one for each node of `graph` or, without a graph, the data's rank.
+        graph: a networkx graph or a spec such as "ring:16". By default, a grid as square as can be.
+        alpha: how much neighbours count. Much more than the default orders image features more
+            strongly, but mixes sources that are truly independent.
+        rule: "santana", "hyvarinen", "fastica" or a Rule. Only "santana" uses `alpha`.
+        learning, precision: as for Simulation.
+        whiten: False if X is white already.
+        max_iter: the most steps to take; by default the learning method's own limit.
+        random_state: as everywhere in scikit-learn.
+
+    Attributes:
+        components_: the filters, in `list(graph_)` order; (n_components, n_features).
+        mixing_: their pseudo-inverse; (n_features, n_components).
+        mean_: what `transform` subtracts first; (n_features,).
+        graph_, n_iter_: the graph used, and the number of steps taken.
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        graph: nx.Graph | str | None = None,
+        alpha: float = 0.1,
+        rule: Rule | str = "santana",
+        learning: Learning | None = None,
+        precision: str = "exact",
+        whiten: bool = True,
+        max_iter: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.graph = graph
+        self.alpha = alpha
+        self.rule = rule
+        self.learning = learning
+        self.precision = precision
+        self.whiten = whiten
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Learn from the rows of X: (n_samples, n_features)."""
+        x = validation.validate_data(self, X, dtype=FLOATS, ensure_min_samples=2)
+        seed = self._seed()
+        graph = topology.build(self.graph, seed) if isinstance(self.graph, str) else self.graph
+        count = self._count(graph)
+        stimuli = Stimuli.from_array(x, self.whiten, count if self.whiten else None, or_fewer=True)
+        graph = _sheet(count or stimuli.dims) if graph is None else graph
+        sim = Simulation(
+            graph, stimuli, self._rule(), self.learning, precision=self.precision, seed=seed
+        )
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            outcome = sim.run(limit=self.max_iter, progress=False)
+        if outcome.reason == "step limit":
+            warning = exceptions.ConvergenceWarning(f"Stopped at the {outcome}. Raise max_iter.")
+            warnings.warn(warning, stacklevel=2)
+        self.components_ = sim.filters
+        self.mixing_ = (np.linalg.pinv(sim.weights).T @ stimuli.whitening.inverse).T
+        self.mean_ = stimuli.whitening.mean.copy()
+        self.graph_, self.n_iter_ = sim.graph.copy(), sim.steps
+        self._n_features_out = len(graph)
+        return self
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """The components' activities, of unit variance: (n_samples, n_components)."""
+        validation.check_is_fitted(self)
+        x = validation.validate_data(self, X, dtype=FLOATS, reset=False)
+        return np.asarray((x - self.mean_) @ self.components_.T, x.dtype)
+
+    def inverse_transform(self, X: ArrayLike) -> np.ndarray:
+        """The samples that these activities stand for: (n_samples, n_features)."""
+        validation.check_is_fitted(self)
+        sources = validation.check_array(X, dtype=FLOATS)
+        return np.asarray(sources @ self.mixing_.T + self.mean_, sources.dtype)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _count(self, graph: nx.Graph | None) -> int | None:
+        size = None if graph is None else len(topology.Wiring.of(graph))
+        if self.n_components is None:
+            return size
+        count = checks.integer("n_components", self.n_components, 1)
+        if size not in (None, count):
+            raise SettingError(f"n_components is {count}, but the graph has {size} nodes. Omit it.")
+        return count
+
+    def _rule(self) -> Rule:
+        rule = self.rule
+        made: Rule = rule if isinstance(rule, Rule) else settings.build("rule", {"name": rule})
+        return Santana(self.alpha) if made is not rule and isinstance(made, Santana) else made
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        return int(validation.check_random_state(self.random_state).randint(2**31 - 1))
+
+
+def _sheet(neurons: int) -> nx.Graph:
+    """The first nodes of a nearly square grid, whose last row may be short."""
+    columns = math.ceil(math.sqrt(neurons))
+    graph = topology.grid(math.ceil(neurons / columns), columns)
+    graph.remove_nodes_from(list(graph)[neurons:])
+    return graph
