@@ -8,10 +8,10 @@ import warnings
 from collections.abc import Sequence
 from importlib import metadata
 
-from cortexsim.cli import graphs, runs
+from cortexsim.cli import graphs, lab, runs, studies
 from cortexsim.errors import CortexsimError
 
-COMMANDS = (runs, graphs)
+COMMANDS = (runs, studies, graphs, lab)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,0 +1,274 @@
+"""The lab without a browser: its numbers, its uploads, and a download that repeats the session."""
+
+import io
+import math
+import subprocess
+import sys
+import tempfile
+import tomllib
+import zipfile
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+import cortexsim as cs
+from cortexsim.cli import main
+from cortexsim.experiments import Experiment, Model
+from cortexsim.lab import Bench, drawing, menus, signals, uploads
+
+MARKUP = "<img src=x onerror=alert(1)>"
+EDGES = f"source,target,weight\na,b,2\nb,c,1\nc,{MARKUP},3\n{MARKUP},a,1\nb,a,5\n".encode()
+
+
+@pytest.fixture(autouse=True)
+def temporary(tmp_path, monkeypatch):
+    """Where uploads go."""
+    folder = tmp_path / "temporary, with+odd signs"
+    folder.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder
+
+
+def photograph(number):
+    file = io.BytesIO()
+    Image.fromarray(cs.stimuli.photographs()[number][:200, :200].astype(np.uint8)).save(file, "png")
+    return file.getvalue()
+
+
+def steps(bench, count):
+    for _ in range(count):
+        bench.finish_step()
+
+
+def unpack(bench, folder):
+    zipfile.ZipFile(io.BytesIO(bench.download())).extractall(folder)
+    return folder
+
+
+def test_playing_orders_the_grid_and_stops_by_itself():
+    bench = Bench()
+    (trial,) = bench.trials
+    near, far = trial.order()
+    assert near < 1.1 * far
+    while bench.is_moving:
+        bench.tick()
+    near, far = trial.order()
+    assert near > 1.8 * far
+    energy = cs.analysis.energy_correlations(trial.sim.weights, trial.sim.stimuli.held_out[:4_000])
+    tested = cs.analysis.pair_order(energy, trial.sim.graph)
+    assert (near, far) == pytest.approx((tested.observed, tested.others), rel=1e-5)
+    bench.lesion(0, (2, 2))
+    assert bench.is_moving, "a lesion makes learning go on"
+
+
+def test_pause_and_reset():
+    bench = Bench("grid:3x3")
+    first = bench.trials[0].sim.weights
+    bench.tick()
+    assert bench.trials[0].sim.steps > 0
+    bench.lesion(0, (0, 0))
+    bench.reset()
+    bench.tick()
+    assert np.array_equal(bench.trials[0].sim.weights, first)
+
+
+def test_figure_shows_the_equations_phase_by_phase():
+    bench = Bench("centre-surround:4x4")
+    (trial,) = bench.trials
+    steps(bench, 3)
+    old = trial.sim.weights[5]
+    known = []
+    for _ in range(5):
+        bench.next_phase()
+        found = signals.read(trial, (1, 1))
+        values = found.u, found.y, found.pooled, found.post, found.change_length
+        known.append(sum(value is not None for value in values))
+    assert known == [1, 2, 3, 4, 5]
+
+    u, to_white = found.u, trial.sim.stimuli.whitening.matrix
+    assert u == pytest.approx((to_white @ found.patch) @ (to_white @ found.weights), rel=1e-2)
+    assert found.y == pytest.approx(u * math.atan(u / 2) - math.log(1 + u * u / 4), rel=1e-4)
+    assert {message.sender for message in found.inbox} == set(trial.sim.graph[1, 1])
+    assert all(message.y == signals.read(trial, message.sender).y for message in found.inbox)
+    epsilon = found.y + 0.9 * sum(message.strength * message.y for message in found.inbox)
+    assert found.pooled == pytest.approx(epsilon, rel=1e-4)
+    assert found.post == pytest.approx(math.atan(u / 2) * epsilon, rel=1e-4)
+    assert found.change_length == pytest.approx(np.linalg.norm(trial.sim.weights[5] - old))
+
+
+def test_figure_follows_the_second_round_of_hyvarinens_rule():
+    bench = Bench("grid:3x3")
+    bench.choose(rule="Hyvärinen")
+    bench.finish_step()
+    found = signals.read(bench.trials[0], (1, 1))
+    assert found.pooled == pytest.approx(-1 / math.sqrt(0.1 + found.u**2 + found.v), rel=1e-4)
+    replies = found.pooled + sum(message.reply for message in found.inbox)
+    assert found.post == pytest.approx(found.u * replies, rel=1e-4)
+    with pytest.raises(cs.CortexsimError, match="no α"):
+        bench.set_alpha(0.5)
+
+
+def test_figure_is_current_after_a_change():
+    bench = Bench("grid:3x3")
+    bench.finish_step()
+    bench.lesion(0, (0, 0))
+    assert bench.wire(0, (2, 2)) == "Cut the edge (2, 2) ↔ (1, 1)."
+    bench.set_alpha(0.25)
+    found = signals.read(bench.trials[0], (1, 1))
+    assert len(found.inbox) == 6
+    assert found.pooled == pytest.approx(found.y + 0.25 * sum(m.y for m in found.inbox), rel=1e-4)
+
+
+def test_two_wirings_share_stimuli_and_alpha_but_not_lesions():
+    bench = Bench("grid:3x3", "ring:12")
+    left, right = (trial.sim for trial in bench.trials)
+    bench.set_alpha(0.3)
+    bench.lesion(1, 4)
+    bench.next_phase()
+    assert np.array_equal(left.neurons[0, 0].x, right.neurons[0].x)
+    assert left.rule.alpha == right.rule.alpha == 0.3
+    assert (left.alive.sum(), right.alive.sum()) == (9, 11)
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [{"wiring": name} for name in menus.WIRINGS]
+    + [{"images": name} for name in menus.IMAGES]
+    + [{"rule": name} for name in menus.RULES],
+    ids=str,
+)
+def test_every_choice_learns_and_draws(choice):
+    bench = Bench("grid:3x3")
+    bench.choose(**choice)
+    (trial,), label = bench.trials, bench.selected[1]
+    assert len(trial.labels) == (100 if "wiring" in choice else 9)
+    bench.finish_step()
+    inbox = len(trial.sim.neurons[label].inbox)
+    assert drawing.figure(trial, label, bench.choices.rule).count('class="heard"') == inbox
+    assert drawing.cortex(trial, label, all_edges=True).count('<rect class="mark') > inbox
+
+
+ACTIONS = st.one_of(
+    st.tuples(st.sampled_from(["next_phase", "finish_step", "download"])),
+    st.tuples(st.just("set_alpha"), st.sampled_from([0.0, 0.3, 2.0])),
+    st.tuples(st.sampled_from(["lesion", "wire", "select"]), st.just(0), st.integers(0, 5)),
+)
+
+
+@settings(max_examples=15)
+@given(st.lists(st.tuples(st.integers(0, 6), ACTIONS), min_size=3, max_size=10))
+def test_model_repeats_any_session(session):
+    bench = Bench("ring:6")
+    for phases, (action, *arguments) in session:
+        for _ in range(phases):
+            bench.next_phase()
+        try:
+            getattr(bench, action)(*arguments)
+        except cs.CortexsimError as error:
+            assert "lesion" in str(error)
+    with zipfile.ZipFile(io.BytesIO(bench.download())) as bundle:
+        model = Model(tomllib.loads(bundle.read("model.toml").decode()))
+    assert np.array_equal(Experiment.prepare(model).run().weights, bench.trials[0].sim.weights)
+
+
+def test_download_with_uploads_runs_again_elsewhere(tmp_path, temporary, monkeypatch):
+    bench = Bench("grid:3x3", "grid:2x3")
+    bench.upload_images([("b.png", photograph(0)), ("été, 1.PNG", photograph(3))])
+    bench.upload_graph(("my worm+1.csv", EDGES), "+strength=4")
+    steps(bench, 5)
+    for alpha in (0.8, 0.6, 0.4):
+        bench.set_alpha(alpha)
+    bench.select(0, MARKUP)
+    assert bench.wire(0, "b").startswith("Added")
+    steps(bench, 5)
+    bench.lesion(1, (0, 1))
+    steps(bench, 5)
+    folder = unpack(bench, tmp_path / "unpacked")
+    bench.close()
+    assert not list(temporary.iterdir())
+    assert (folder / "model.toml").read_text("utf-8").count("alpha") == 2
+    assert not any(b"cortexsim-lab-" in path.read_bytes() for path in folder.glob("*.*"))
+
+    assert main(["run", str(folder / "model.toml"), "--out", str(tmp_path / "again")]) == 0
+    left, right = (trial.sim for trial in bench.trials)
+    assert np.array_equal(np.load(tmp_path / "again" / "result.npz")["weights"], left.weights)
+    second = Experiment.prepare(Model.load(folder / "model-2.toml")).run()
+    assert np.array_equal(second.weights, right.weights)
+
+    monkeypatch.chdir(folder)
+    loaded = cs.load("result.npz")
+    loaded.step()
+    left.step()
+    assert np.array_equal(loaded.weights, left.weights)
+
+
+def test_names_and_labels_stay_text():
+    bench = Bench("grid:3x3")
+    bench.upload_graph((f"{MARKUP}.csv", EDGES))
+    (trial,) = bench.trials
+    for page in (
+        drawing.cortex(trial, MARKUP, all_edges=True),
+        drawing.figure(trial, MARKUP, "Santana"),
+        drawing.figure(trial, "a", "Santana"),
+    ):
+        assert MARKUP not in page
+        assert "&lt;img src=x" in page
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["../../up.csv", "..\\up.csv", "sub/x.csv", "CON.csv", 'a"\0,b=c.csv', "x" * 300 + ".csv"],
+)
+def test_a_file_name_cannot_choose_the_folder(name, tmp_path, temporary):
+    bench = Bench("grid:3x3")
+    bench.upload_graph((name, EDGES))
+    (written,) = (path for path in tmp_path.rglob("*") if path.is_file())
+    assert written.relative_to(temporary).parts[1:-1] == ("uploads", "1")
+    assert bench.choices.wiring == name
+
+
+@pytest.mark.parametrize(
+    ("action", "message"),
+    [
+        (lambda b: b.upload_graph(("empty.csv", b"")), "^empty.csv is empty"),
+        (lambda b: b.upload_graph(("cat.graphml", photograph(0))), "cat.graphml"),
+        (lambda b: b.upload_graph(("w.csv", EDGES), "weight=size"), "size"),
+        (lambda b: b.upload_graph(("w.csv", EDGES), "labels=names.txt"), "other files"),
+        (lambda b: b.upload_graph(("w.csv", chain(1_100)), "directed=no"), "at most 1,024"),
+        (lambda b: b.upload_images([("ok.png", photograph(0)), ("é.png", b"text")]), "é.png"),
+        (lambda b: b.upload_images([("notes.txt", b"text")]), "^notes.txt is not an image"),
+        (lambda b: b.upload_images([("big.png", bytes(uploads.MOST_BYTES_AT_ONCE + 1))]), "50 MB"),
+        (lambda b: b.upload_images([]), "No file"),
+        (lambda b: b.choose(rule="Hyvärinen"), "negative weight"),
+    ],
+)
+def test_a_refused_action_says_why_and_changes_nothing(action, message, temporary):
+    bench = Bench("centre-surround:3x3")
+    bench.finish_step()
+    before = bench.choices, list(bench.trials), list(bench.wirings), list(bench.images)
+    with pytest.raises(cs.CortexsimError, match=message) as refusal:
+        action(bench)
+    assert "cortexsim-lab-" not in str(refusal.value)
+    assert (bench.choices, bench.trials, list(bench.wirings), list(bench.images)) == before
+    assert not [path for path in temporary.rglob("*") if path.is_file()]
+
+
+def test_bad_arguments_are_named():
+    with pytest.raises(cs.CortexsimError, match="write_graphml"):
+        Bench(cs.topology.grid(3, 3))
+    with pytest.raises(cs.CortexsimError, match="images by name or path"):
+        Bench(images=np.zeros((40, 40)))
+
+
+def chain(nodes):
+    return ("source,target\n" + "".join(f"n{k},n{k + 1}\n" for k in range(nodes))).encode()
+
+
+def test_without_panel_the_command_says_how_to_install_it():
+    code = "import sys; sys.modules['panel'] = None; from cortexsim.cli import main; main(['lab'])"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert 'pip install ".[lab]"' in result.stderr
+    assert "Traceback" not in result.stderr
