@@ -1,0 +1,61 @@
+import networkx as nx
+import numpy as np
+import pytest
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import cortexsim as cs
+
+
+def mixture(dims=9, features=9, count=8000):
+    rng = np.random.default_rng(0)
+    sources = rng.laplace(size=(count, dims))
+    return sources, sources @ rng.normal(size=(dims, features)) + 5
+
+
+@parametrize_with_checks([cs.TopographicICA()])
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("rule", ["santana", "fastica"])
+def test_defaults_separate_sources_of_lower_rank_than_the_features(rule):
+    sources, x = mixture(dims=16, features=20, count=20_000)
+    ica = cs.TopographicICA(rule=rule, random_state=0)
+    found = ica.fit_transform(x)
+    assert ica.components_.shape == ica.mixing_.T.shape == (16, 20)
+    assert np.abs(np.corrcoef(found.T, sources.T)[:16, 16:]).max(axis=0).min() > 0.98
+    np.testing.assert_allclose(ica.inverse_transform(found), x, atol=1e-6)
+
+
+def test_it_is_the_same_as_a_simulation():
+    _, x = mixture()
+    ica = cs.TopographicICA(graph="ring:5", alpha=0.4, random_state=3).fit(x)
+    stimuli = cs.Stimuli.from_array(x, dims=5)
+    sim = cs.Simulation(cs.topology.ring(5), stimuli, cs.rules.Santana(0.4), seed=3)
+    sim.run()
+    assert np.array_equal(ica.components_, sim.filters)
+    np.testing.assert_allclose(ica.mixing_, sim.basis.T, atol=1e-9)
+
+
+def test_more_components_than_features_still_invert():
+    _, x = mixture(dims=4, features=4)
+    ica = cs.TopographicICA(graph=nx.cycle_graph(7), random_state=0).fit(x)
+    np.testing.assert_allclose(ica.inverse_transform(ica.transform(x)), x, atol=1e-6)
+
+
+def test_in_a_pipeline():
+    sources, x = mixture()
+    labels = sources[:, 0] > 0
+    pipeline = make_pipeline(cs.TopographicICA(random_state=0), LogisticRegression())
+    assert pipeline.fit(x[:6000], labels[:6000]).score(x[6000:], labels[6000:]) > 0.98
+
+
+def test_a_short_run_warns_and_a_mismatch_is_refused():
+    _, x = mixture()
+    with pytest.warns(ConvergenceWarning):
+        cs.TopographicICA(max_iter=2).fit(x)
+    with pytest.raises(ValueError, match="has 5 nodes"):
+        cs.TopographicICA(4, graph="ring:5").fit(x)
