@@ -17,7 +17,8 @@ WATCH = """maps => new Promise(resolve => {
   const frames = [];
   (function look() {
     const shown = maps.map(map => map.shadowRoot);
-    const step = shown.map(map => map.querySelector(".step")?.textContent).join();
+    const steps = shown.map(map => +map.querySelector(".step").textContent.split(" ")[1]);
+    const step = Math.max(...steps); // Two maps of one frame count as one update.
     const [near, far] = [...shown[0].querySelectorAll(".order b")].map(b => +b.textContent);
     if (step !== frames.at(-1)?.step) frames.push({step, time: Date.now() / 1000, near, far});
     if (shown.every(map => map.querySelector(".over"))) resolve(frames);
