@@ -18,6 +18,7 @@ class Problem(NamedTuple):
 
     Attributes:
         asymmetry: the share of the coupling that is one-way, and so has no objective to climb.
+        hurried: the user has chosen speed, by asking for float32.
     """
 
     rule: Rule
@@ -25,6 +26,7 @@ class Problem(NamedTuple):
     dims: int
     samples: int
     asymmetry: float
+    hurried: bool
 
 
 class Pace(NamedTuple):
@@ -70,15 +72,9 @@ class Evidence(NamedTuple):
 
 
 class Learning:
-    """A way to step.
-
-    Attributes:
-        step_limit: where `run()` gives up.
-        tolerance: the relative gain in the objective, over `patience` steps, that is a plateau.
-    """
+    """A way to step. `step_limit` is where `run()` gives up."""
 
     step_limit: ClassVar[int] = 20_000
-    tolerance: ClassVar[float] = 1e-4
 
     def pace(self, age: float, problem: Problem) -> Pace:
         """The settings of the step that follows `age` steps of learning."""
@@ -88,8 +84,8 @@ class Learning:
         """The raw new weights, before decorrelation, given the evidence gathered at `w`."""
         raise NotImplementedError
 
-    def patience(self, problem: Problem) -> int:
-        """Over how many steps to average the objective when looking for a plateau."""
+    def plateau(self, problem: Problem) -> tuple[int, float]:
+        """Over how many steps to average the objective, and what relative gain is a plateau."""
         raise NotImplementedError
 
     def reopened(self, age: float, problem: Problem) -> float:
@@ -110,8 +106,8 @@ class FixedPoint(Learning):
         step = _across(w, evidence.hebbian) + evidence.excess * w
         return step * _sign(evidence.excess)
 
-    def patience(self, problem: Problem) -> int:
-        return 100
+    def plateau(self, problem: Problem) -> tuple[int, float]:
+        return 100, 1e-4
 
 
 @dataclass(frozen=True)
@@ -132,9 +128,10 @@ class Accelerated(Learning):
     heat: float = 1.0
 
     # Batches in samples for each dimension, which makes the noise alike in problems of any size.
-    HOT_BATCH: ClassVar[int] = 6
-    WARM_BATCH: ClassVar[int] = 16
-    COLD_BATCH: ClassVar[int] = 110
+    HOT_BATCH: ClassVar[int] = 7
+    WARM_BATCH: ClassVar[int] = 19
+    COLD_BATCH: ClassVar[int] = 100
+    COOLING: ClassVar[int] = 70
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "heat", checks.number("heat", self.heat, 0.1, 100))
@@ -143,9 +140,9 @@ class Accelerated(Learning):
             object.__setattr__(self, "annealing", annealing)
 
     def pace(self, age: float, problem: Problem) -> Pace:
-        annealing, cooling = self._lengths(problem)
+        annealing = self._annealing(problem)
         warmth = min(age / max(annealing, 1), 1)
-        chill = min(max(age - annealing, 0) / cooling, 1)
+        chill = min(max(age - annealing, 0) / self.COOLING, 1)
         per_dimension = _between(self.HOT_BATCH / self.heat, self.WARM_BATCH, warmth)
         batch = round(_between(per_dimension, self.COLD_BATCH, chill) * max(problem.dims, 16))
         final = chill == 1
@@ -154,8 +151,8 @@ class Accelerated(Learning):
         return Pace(
             batch=problem.samples if final else max(batch, 32),
             rough=not final,
-            momentum=_between(_between(0.92, 0.86, chill), 0.6, circling),
-            inertia=_between(2.5, 2, circling),
+            momentum=_between(_between(0.945, 0.88, chill), 0.6, circling),
+            inertia=_between(_between(3.2, 5, chill), 2, circling),
             stiffness=0.8 * chill**3,
             # A step size needs only a rough `excess`, but Newton's rules need its sign right.
             probe_every=(1 if final else 4) if problem.rule.newton else 8 * (chill > 0),
@@ -171,22 +168,22 @@ class Accelerated(Learning):
         hold = pace.inertia * length(pull) + pace.stiffness * np.abs(evidence.excess)
         return pull + (hold + 1e-30) * w
 
-    def patience(self, problem: Problem) -> int:
+    def plateau(self, problem: Problem) -> tuple[int, float]:
         # Small problems can afford to wait longer, and so end nearer to their fixed point.
         work = problem.neurons * problem.dims * problem.samples
-        return min(math.ceil(1e9 / work), 50)
+        window = min(math.ceil(1e9 / work), 50)
+        return window, max(1e-3 / window, 1e-4)
 
     def reopened(self, age: float, problem: Problem) -> float:
-        annealing, _ = self._lengths(problem)
-        return min(age, 0.7 * annealing)
+        return min(age, 0.7 * self._annealing(problem))
 
-    def _lengths(self, problem: Problem) -> tuple[int, int]:
-        annealing = self.annealing
-        if annealing is None:
-            annealing = round(problem.rule.annealing * min(max(problem.neurons, 64), 256))
-            # A step's work grows as neurons × dims², so the largest networks settle for fewer.
-            annealing = min(annealing, max(round(3e11 / problem.neurons / problem.dims**2), 150))
-        return annealing, 80 + annealing // 64
+    def _annealing(self, problem: Problem) -> int:
+        if self.annealing is not None:
+            return self.annealing
+        wanted = round(problem.rule.annealing * min(max(problem.neurons, 64), 256))
+        # A step's work grows as neurons × dims², so the largest networks settle for fewer.
+        affordable = max(round(2e11 / problem.neurons / problem.dims**2), 100)
+        return min(wanted, affordable, 500 if problem.hurried else wanted)
 
 
 @dataclass(frozen=True)
@@ -201,7 +198,6 @@ class Online(Learning):
     rate: float = 1e-3
     batch: int = 1
     step_limit: ClassVar[int] = 1_000_000
-    tolerance: ClassVar[float] = 3e-3
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rate", checks.number("rate", self.rate, 0, 1000, above=True))
@@ -214,10 +210,10 @@ class Online(Learning):
     def update(self, w: np.ndarray, evidence: Evidence, pace: Pace, rule: Rule) -> np.ndarray:
         return w + pace.rate * evidence.hebbian
 
-    def patience(self, problem: Problem) -> int:
+    def plateau(self, problem: Problem) -> tuple[int, float]:
         # Whole passes over the samples, so that two averages differ by learning and not by luck.
         passes = math.ceil(20_000 / problem.samples)
-        return max(round(passes * problem.samples / self.batch), 20)
+        return max(round(passes * problem.samples / self.batch), 20), 3e-3
 
 
 def length(vectors: np.ndarray) -> np.ndarray:

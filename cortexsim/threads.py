@@ -59,11 +59,16 @@ def in_order(
     """
     threads = threads or default_threads()
     with serial_blas():
-        if threads == 1 or len(pieces) == 1:
+        if threads == 1 or len(pieces) <= 1:
             yield from map(work, pieces)
             return
         pool = _pool(threads, os.getpid())
         waiting: deque[Future[Result]] = deque()
+        if len(pieces) <= threads:
+            # Waking a thread takes as long as a small piece, so the caller does one itself.
+            waiting.extend(pool.submit(work, piece) for piece in pieces[1:])
+            yield work(pieces[0])
+            pieces = ()
         for piece in pieces:
             waiting.append(pool.submit(work, piece))
             if len(waiting) > 2 * threads:

@@ -8,6 +8,7 @@ from scipy import linalg
 from cortexsim import threads
 
 ROWS_PER_PIECE = 128
+TOO_FEW_TO_SHARE = 192
 
 
 def orthonormalized(rows: np.ndarray, dtype: type[np.floating] = np.float64) -> np.ndarray:
@@ -21,7 +22,7 @@ def orthonormalized(rows: np.ndarray, dtype: type[np.floating] = np.float64) -> 
         half = axes * squares**-0.25
         wide = (half @ half.T) @ wide
         if dtype is np.float32 and not tall:
-            wide, _ = _straightened(wide, slice(0, len(wide)))
+            _straighten(wide, wide, slice(0, len(wide)))
         return np.ascontiguousarray(wide.T if tall else wide, float)
     left, _, right = linalg.svd(rows, full_matrices=False, lapack_driver="gesvd")
     return np.ascontiguousarray(left @ right)
@@ -30,38 +31,43 @@ def orthonormalized(rows: np.ndarray, dtype: type[np.floating] = np.float64) -> 
 def turned_towards(weights: np.ndarray, updates: np.ndarray, workers: int) -> np.ndarray:
     """`orthonormalized(updates)` to first order in their angle from the orthonormal `weights`.
 
-    It takes a third of the time, and has the same fixed points: nothing turns if U Wᵀ is symmetric.
+    It takes half the time, and has the same fixed points: nothing turns if U Wᵀ is symmetric.
     """
-    pieces = threads.slices(len(weights), ROWS_PER_PIECE)
+    count = len(weights)
+    pieces = threads.slices(count, ROWS_PER_PIECE if count > TOO_FEW_TO_SHARE else count)
     sizes = np.einsum("ij,ij->i", updates, weights)
     if not sizes.min() > 1e-6 * sizes.max():
         return orthonormalized(updates)
     w, sizes, scale = weights.astype(np.float32), sizes / sizes.max(), 1 / sizes.max()
     u = np.multiply(updates, scale, out=np.empty_like(w), casting="same_kind")
     size = sizes.astype(np.float32)[:, None]
-    overlaps = np.concatenate(list(threads.in_order(lambda k: u[k] @ w.T, pieces, workers)))
+    overlaps, rows = np.empty((count, count), np.float32), np.empty_like(w)
+    list(threads.in_order(lambda k: np.matmul(u[k], w.T, out=overlaps[k]), pieces, workers))
 
-    def turned(k: slice) -> np.ndarray:
+    def turn(k: slice) -> None:
         # Two neurons turn by the difference of their pulls on each other. What an update has
         # outside the span of all the weights is taken as it is.
         angles = (overlaps[k] - overlaps[:, k].T) / (size[k] + size.T)
-        return np.asarray(w[k] + (angles - overlaps[k] / size[k]) @ w + u[k] / size[k])
+        rows[k] = w[k] + (angles - overlaps[k] / size[k]) @ w + u[k] / size[k]
 
-    rows = np.concatenate(list(threads.in_order(turned, pieces, workers)))
+    list(threads.in_order(turn, pieces, workers))
     for _ in range(8):
-        results = threads.in_order(functools.partial(_straightened, rows), pieces, workers)
-        parts, errors = zip(*results, strict=True)
-        rows = np.concatenate(parts)
-        if max(errors) < 5e-4:
+        crooked, rows = rows, np.empty_like(w)
+        error = max(
+            threads.in_order(functools.partial(_straighten, crooked, rows), pieces, workers)
+        )
+        if error < 5e-4:
             return rows
-        if max(errors) > 0.7:
+        if error > 0.7:
             break
     return orthonormalized(updates)
 
 
-def _straightened(rows: np.ndarray, k: slice) -> tuple[np.ndarray, float]:
-    """Rows k after one Newton–Schulz step, which squares their error; and that error before it."""
+def _straighten(rows: np.ndarray, out: np.ndarray, k: slice) -> float:
+    """Write rows k after a Newton–Schulz step, which squares their error. Return the old error."""
     excess = rows[k] @ rows.T
     excess[:, k].flat[:: len(excess) + 1] -= 1
     error = np.sqrt(np.einsum("ij,ij->i", excess, excess).max())
-    return rows[k] - (0.5 * excess) @ rows, float(error)
+    excess *= 0.5
+    np.subtract(rows[k], excess @ rows, out=out[k])
+    return float(error)

@@ -87,13 +87,13 @@ class Scheduler:
 
     def verdict(self) -> Reason | None:
         setup = self.setup
-        patience = setup.learning.patience(setup.problem)
+        patience, tolerance = setup.learning.plateau(setup.problem)
         if setup.schedule.is_random:
             patience = max(patience, round(10 / setup.schedule.update_fraction))
         whole = self.progress.batch[-1:] == [setup.stimuli.count]
         deterministic = whole and not setup.schedule.is_random
         either_way = deterministic and setup.rule.newton
-        return self.progress.verdict(patience, setup.learning.tolerance, deterministic, either_way)
+        return self.progress.verdict(patience, tolerance, deterministic, either_way)
 
     def interrupt(self) -> None:
         """Come to a boundary between steps: count a step that has committed, drop any other."""
@@ -152,8 +152,9 @@ class Scheduler:
             seed = [setup.seed, Stream.BATCHES]
             self._sampler = Sampler(setup.stimuli.samples, seed, setup.workers)
         pace = setup.learning.pace(progress.age, setup.problem)
-        exact = setup.precision == "exact"
-        arithmetic = Arithmetic(np.float64 if exact and not pace.rough else np.float32, exact)
+        # On noisy batches, exact sums fit float32 and cost nothing extra.
+        precise = setup.precision == "exact" and not pace.rough
+        arithmetic = Arithmetic(np.float64 if precise else np.float32, exact=precise or pace.rough)
         lesson = Lesson(setup.rule, setup.learning, pace, arithmetic)
         seed = [setup.seed, Stream.SCHEDULE, progress.steps]
         arriving, moving = setup.schedule.draw(setup.living, setup.alive, seed)

@@ -72,7 +72,8 @@ class Setup:
         # A reply carries the gradient back along one-way edges, which makes them two-way.
         one_way = not self.rule.defines("reply") and self.rule.coupling(self.wiring) != 0
         sizes = len(self.wiring), self.stimuli.dims, self.stimuli.count
-        return Problem(self.rule, *sizes, asymmetry=self.living.asymmetry if one_way else 0.0)
+        asymmetry = self.living.asymmetry if one_way else 0.0
+        return Problem(self.rule, *sizes, asymmetry, hurried=self.precision == "float32")
 
 
 def require_kind(name: str, value: object, kind: type, example: str) -> None:

@@ -25,7 +25,7 @@ class Rule:
     """
 
     newton: ClassVar[bool] = False
-    annealing: ClassVar[float] = 4
+    annealing: ClassVar[float] = 3.6
 
     def fire(self, u: np.ndarray) -> np.ndarray:
         """The output y, which is sent to every neuron that hears this one."""

@@ -25,7 +25,7 @@ class Hyvarinen(Rule):
 
     epsilon: float = 0.1
     newton: ClassVar[bool] = True
-    annealing: ClassVar[float] = 1.1
+    annealing: ClassVar[float] = 1.0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "epsilon", checks.number("epsilon", self.epsilon, 1e-9, 10**6))
@@ -58,7 +58,7 @@ class FastICA(Rule):
     """Ordinary ICA with the contrast E[log cosh u]. It ignores what it hears: the control."""
 
     newton: ClassVar[bool] = True
-    annealing: ClassVar[float] = 0.05
+    annealing: ClassVar[float] = 0.8
 
     def fire(self, u: np.ndarray) -> np.ndarray:
         return log_cosh(u)
