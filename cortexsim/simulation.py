@@ -8,7 +8,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from cortexsim import checks, limits, storage, summary
 from cortexsim.engine.agents import Agents

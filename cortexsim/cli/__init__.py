@@ -14,22 +14,26 @@ from cortexsim.errors import CortexsimError
 COMMANDS = (runs, studies, graphs, lab)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
         prog="cortexsim",
         description="Watch cortical maps organize themselves, on any graph of neurons.",
         epilog="Start with: cortexsim run",
     )
-    parser.add_argument("--version", action="version", version=metadata.version("cortexsim"))
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    top.add_argument("--version", action="version", version=metadata.version("cortexsim"))
+    commands = top.add_subparsers(title="commands", metavar="COMMAND")
     for module in COMMANDS:
         module.register(commands)
+    return top
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A console that lacks a letter of a label must not end the run.
         sys.stdout.reconfigure(errors="backslashreplace")
-    args = parser.parse_args(arguments)
+    args = parser().parse_args(arguments)
     if "command" not in args:
-        parser.print_help()
+        parser().print_help()
         return 0
     try:
         with warnings.catch_warnings():

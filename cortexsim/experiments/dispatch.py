@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from cortexsim import report, topology
 from cortexsim.errors import CortexsimError

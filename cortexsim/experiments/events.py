@@ -42,8 +42,9 @@ class Event:
             sim.stimuli = self.stimuli
 
 
-def checked(events: object, rule: str, base: Path) -> list[Table]:
-    """The tables with their keys and order checked, and their paths taken from `base`."""
+def checked(model: Table, base: Path) -> list[Table]:
+    """A model's events with their keys and order checked, and their paths taken from `base`."""
+    events, rule = model["events"], model["rule"]["name"]
     if not (isinstance(events, list) and all(isinstance(event, dict) for event in events)):
         raise SettingError("Start each event with the line [[events]], in double brackets.")
     tables, latest = [dict(event) for event in events], 0
@@ -63,7 +64,7 @@ def checked(events: object, rule: str, base: Path) -> list[Table]:
         if "stimuli" in table:
             if not isinstance(table["stimuli"], dict):
                 raise SettingError("Write an event's stimuli like stimuli = { stripes = 90 }.")
-            table["stimuli"] = stimulus_tables.checked(table["stimuli"], base)
+            table["stimuli"] = stimulus_tables.checked(table["stimuli"], base, model["stimuli"])
     return tables
 
 

@@ -49,10 +49,11 @@ class Model:
         self._table = _checked(copy.deepcopy(dict(table or {})), Path(base).absolute())
 
     @classmethod
-    def load(cls, name: PathLike = "demo") -> "Model":
+    def load(cls, name: PathLike = "demo", base: PathLike = ".") -> "Model":
         """A model that comes with cortexsim, by its name, or a TOML file."""
-        path, built_in = Path(name), gallery.paths()
-        if str(name) in built_in or not (path.suffix or len(path.parts) > 1 or path.is_file()):
+        path, built_in = Path(base, name), gallery.paths()
+        is_path = Path(name).suffix or len(Path(name).parts) > 1 or path.is_file()
+        if str(name) in built_in or not is_path:
             path = built_in[checks.choice("model", str(name), built_in)]
         return cls(read_toml(path), path.parent)
 
@@ -61,7 +62,7 @@ class Model:
         """A copy of the settings, with defaults filled in."""
         return copy.deepcopy(self._table)
 
-    def override(self, changes: Mapping[str, Any]) -> "Model":
+    def override(self, changes: Mapping[str, Any], base: PathLike = ".") -> "Model":
         """A model with some settings changed, as in `{"graph": "ring:64", "rule.alpha": 0.3}`.
 
         None restores a default. Naming another rule drops the settings of the old one.
@@ -76,7 +77,7 @@ class Model:
                 table[key] = value
         for section, given in sections.items():
             table[section] = _merged(section, table[section], given)
-        return Model(table)
+        return Model(table, base)
 
     def to_toml(self) -> str:
         return tomli_w.dumps({k: v for k, v in self._table.items() if v not in ("", [], {}, None)})
@@ -120,7 +121,7 @@ def _checked(given: Table, base: Path) -> Table:
         checks.choice("setting of the schedule:", key, dataclasses.asdict(Schedule()))
     table["schedule"] = dataclasses.asdict(Schedule(**table["schedule"]))
     table["monitors"] = {name: Monitor(name, n).every for name, n in table["monitors"].items()}
-    table["events"] = events.checked(table["events"], table["rule"]["name"], base)
+    table["events"] = events.checked(table, base)
     return table
 
 

@@ -1,6 +1,5 @@
 """Which runs a sweep makes: every combination of some settings, for each seed."""
 
-import contextlib
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -67,14 +66,13 @@ def plan(
     chosen = seed_list(1 if seeds is None else seeds, model, math.prod(map(len, axes.values())))
 
     runs = []
-    with contextlib.chdir(base):  # A file's paths are taken from its own folder.
-        for combination in itertools.product(*axes.values()):
-            changes = dict(zip(axes, combination, strict=True))
-            labels = {key: _label(value) for key, value in changes.items()}
-            try:
-                runs += replicates(labels, model.override(changes), chosen)
-            except CortexsimError as error:
-                runs += [Run(labels | {"seed": seed}, error) for seed in chosen]
+    for combination in itertools.product(*axes.values()):
+        changes = dict(zip(axes, combination, strict=True))
+        labels = {key: _label(value) for key, value in changes.items()}
+        try:
+            runs += replicates(labels, model.override(changes, base), chosen)
+        except CortexsimError as error:
+            runs += [Run(labels | {"seed": seed}, error) for seed in chosen]
     faults = [run.model for run in runs if isinstance(run.model, CortexsimError)]
     if len(faults) == len(runs):
         raise faults[0]
@@ -107,8 +105,7 @@ def _model_of(table: Table, base: Path) -> Model:
             checks.choice("table of a sweep file:", key, ["vary", *SECTIONS])
     if "model" not in table:
         return Model(table, base)
-    with contextlib.chdir(base):
-        return Model.load(str(table.pop("model"))).override(table)
+    return Model.load(str(table.pop("model")), base).override(table, base)
 
 
 def _dotted(table: object, prefix: str = "") -> Table:

@@ -49,15 +49,17 @@ def source_of(table: Table) -> str:
     return named[0] if named else "images"
 
 
-def checked(table: Table, base: Path) -> Table:
-    """The table with its keys checked, and its paths taken from the folder `base`."""
-    source = source_of(table)
+def checked(table: Table, base: Path, earlier: Table | None = None) -> Table:
+    """The table, or its changes to an `earlier` one, checked and with paths taken from `base`."""
+    source = source_of(changed(earlier or {}, table))
     for key in table:
         checks.choice(f"setting of stimuli from {source}:", key, SOURCES[source])
-    where = table.get(source, BUILT_IN)
+    if source not in table:
+        return table
+    where = table[source]
     if source == "planted":
         return table | {source: topology.absolute_spec(where, base)}
-    if source == "images" and where == BUILT_IN:
+    if source == "images" and isinstance(where, str) and where == BUILT_IN:
         return table
     several = source == "images" and isinstance(where, list)
     if not all(isinstance(path, str | Path) and path for path in (where if several else [where])):

@@ -16,7 +16,7 @@ from typing import Any
 import joblib
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from cortexsim import checks, extras, limits
 from cortexsim.errors import SettingError, StorageError
