@@ -136,7 +136,7 @@ def gather_whole(
         # The rows are scattered over memory, and waiting for each would take most of the time.
         coming = np.intp(samples.ctypes.data) + rows[min(k + 4, len(rows) - 1)] * samples.strides[0]
         for offset in range(0, samples.strides[0], 64):
-            _prefetch(coming + offset)
+            _prefetch(coming + offset)  # type: ignore[call-arg]
         sample, scale = samples[rows[k]], scales[k]
         for i in range(len(sample)):
             whole = np.rint(sample[i] * scale)

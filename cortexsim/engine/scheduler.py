@@ -47,7 +47,8 @@ class Scheduler:
     def __init__(
         self, setup: Setup, backend: Backend, progress: Progress, record: Callable[[], None]
     ) -> None:
-        self.setup, self.backend, self.progress = setup, backend, progress
+        self.setup, self.backend = setup, backend
+        self.progress: Progress = progress
         self._record = record
         self._sampler: Sampler | None = None
         self._step: _Step | None = None
