@@ -4,6 +4,8 @@ Each treats every row alike, so one neuron's row gives the same bits alone as in
 None fuses a multiplication with an addition, so each rounds as the same formula does in NumPy.
 """
 
+import contextlib
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -13,11 +15,18 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, overload
 
-compiled: Callable[..., Any] = numba.njit(nogil=True, cache=True, error_model="numpy")
+
+def compiled(loop: Callable[..., Any], **options: Any) -> Any:
+    """`loop` as machine code, which is kept for the next process if any folder will take it."""
+    function: Any = numba.njit(loop, nogil=True, error_model="numpy", **options)
+    # numba refuses when the package and the home folder are both read-only, as in containers.
+    with contextlib.suppress(RuntimeError):
+        function.enable_caching()
+    return function
+
+
 # The compiler may regroup these loops' sums to vectorize them, but does so alike for every row.
-compiled_sum: Callable[..., Any] = numba.njit(
-    nogil=True, cache=True, error_model="numpy", fastmath={"reassoc"}
-)
+compiled_sum = functools.partial(compiled, fastmath={"reassoc"})
 
 single = np.float32
 ONE, HALF = single(1), single(0.5)

@@ -39,10 +39,11 @@ class Monitor:
 
     def read(self, sim: "Simulation") -> None:
         if sim.steps % self.every == 0 and (sim.steps or self.signal in KNOWN_BEFORE_A_STEP):
-            reading = self.readings[sim.steps] = SIGNALS[self.signal](sim)
+            reading = SIGNALS[self.signal](sim)
             # Stacking or saving the readings copies them, so there must be room for a copy.
-            size = len(self.readings) * np.asarray(reading).nbytes
+            size = (len(self.readings) + 1) * np.asarray(reading).nbytes
             limits.require_memory(size, f"The {self.signal} monitor", "Raise its `every`.")
+            self.readings[sim.steps] = reading
 
     def __repr__(self) -> str:
         return f"<Monitor of {self.signal} every {self.every} steps: {len(self.readings)} readings>"

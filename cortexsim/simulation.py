@@ -1,5 +1,6 @@
 """`Simulation`: what a user holds. It is the only thing in cortexsim that changes."""
 
+import sys
 import warnings
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
@@ -29,9 +30,11 @@ from cortexsim.monitors import Monitor
 from cortexsim.rules import Rule, Santana
 from cortexsim.stimuli import Stimuli
 from cortexsim.threads import default_threads, serial_blas
-from cortexsim.topology.wiring import Wiring, in_order_of
+from cortexsim.topology.wiring import Wiring, frozen_copy, in_order_of
 
 BACKENDS = ("vectorized", "agents")
+# Assigning one of these would otherwise pass, and change nothing.
+NOT_ASSIGNABLE = ("alpha", "decorrelation", "precision", "schedule", "seed", "threads")
 WORKING_COPIES = 20
 # Seconds before the progress bar appears, so that short runs print nothing.
 BAR_DELAY = 0.5
@@ -96,7 +99,7 @@ class Simulation:
         limits.require_memory(size, "The neurons' weights", "Use fewer neurons or dimensions.")
         weights = starting_weights(setup, initial_weights)
         still = np.zeros_like(weights)
-        self._assemble(storage.Snapshot(graph.copy(), setup, weights, still, backend, neuron))
+        self._assemble(storage.Snapshot(graph, setup, weights, still, backend, neuron))
 
     def step(self) -> None:
         """Run one step, or the rest of one that `scheduler.advance()` has begun."""
@@ -120,10 +123,11 @@ class Simulation:
         if steps is not None:
             limit = checks.integer("steps", steps)
         limit = self.learning.step_limit if limit is None else checks.integer("limit", limit)
-        hidden = None if progress is None else not progress
         with (
             serial_blas(),
-            tqdm(total=steps, disable=hidden, unit=" steps", delay=BAR_DELAY) as bar,
+            tqdm(
+                total=steps, disable=bar_is_hidden(progress), unit=" steps", delay=BAR_DELAY
+            ) as bar,
         ):
             for _ in range(limit):
                 if steps is None and self.scheduler.verdict():
@@ -152,7 +156,7 @@ class Simulation:
             if position is not None:
                 graph.nodes[node].setdefault("pos", position)
         self._change(f"rewired to {graph.number_of_edges():,} edges", wiring=Wiring.of(graph))
-        self._graph = nx.freeze(graph)
+        self._graph = frozen_copy(graph)
 
     def lesion(self, labels: Iterable[Hashable]) -> None:
         """Kill these neurons. Their weights become zeros, and nobody hears them again."""
@@ -269,6 +273,14 @@ class Simulation:
         """A few lines on the network, the settings and how far learning has come."""
         return summary.describe(self.graph, self._setup, self.backend, self.changes, self.outcome)
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in NOT_ASSIGNABLE:
+            raise SettingError(
+                f"sim.{name} cannot be assigned; rule, learning, stimuli and backend can. For "
+                "alpha, set sim.rule = Santana(alpha=...). For the rest, make a new Simulation."
+            )
+        super().__setattr__(name, value)
+
     def __repr__(self) -> str:
         return f"<Simulation of {len(self.graph):,} neurons, {self.rule}, at step {self.steps:,}>"
 
@@ -277,7 +289,7 @@ class Simulation:
         return self.scheduler.setup
 
     def _assemble(self, start: storage.Snapshot) -> None:
-        self._graph, self._neuron = nx.freeze(start.graph), start.neuron
+        self._graph, self._neuron = frozen_copy(start.graph), start.neuron
         make = _backend_maker(start.backend, start.setup, start.neuron)
         backend = make(start.weights, start.change)
         self.scheduler = Scheduler(start.setup, backend, start.progress, self._read_monitors)
@@ -306,15 +318,25 @@ def load(
 
     Args:
         source: where the images or the file of samples are now, if they have moved.
-        rule, neuron: your own, if the run used them. A file holds no code.
+        rule, neuron: your own, if the run used them. A file holds no code. A rule other than a
+            saved built-in one is a change, as if assigned to `sim.rule`.
     """
     snapshot = storage.read(path, _workers(threads), source)
-    if rule is not None:
+    if rule is not None and isinstance(snapshot.setup.rule, storage.UnsavedRule):
         snapshot.setup = replace(snapshot.setup, rule=rule)
     snapshot.neuron = neuron or snapshot.neuron
     sim = Simulation.__new__(Simulation)
     sim._assemble(snapshot)
+    if rule is not None and rule != sim.rule:
+        sim.rule = rule
     return sim
+
+
+def bar_is_hidden(progress: bool | None) -> bool | None:
+    """tqdm's `disable`. Its None shows a bar only in a terminal, which a notebook is not."""
+    if progress is None:
+        return False if type(sys.stderr).__module__.startswith("ipykernel") else None
+    return not progress
 
 
 def _workers(threads: int | None) -> int:

@@ -9,8 +9,8 @@ import functools
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 import joblib
@@ -42,7 +42,8 @@ def serial_blas() -> Iterator[None]:
             _limiter = _controller().limit(limits=1, user_api="blas")
         _holders += 1
     try:
-        yield
+        with _serial_in_this_thread():
+            yield
     finally:
         with _lock:
             _holders -= 1
@@ -52,7 +53,7 @@ def serial_blas() -> Iterator[None]:
 
 def in_order(
     work: Callable[[Piece], Result], pieces: Sequence[Piece], threads: int | None = None
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """`map(work, pieces)` on several threads, with few results waiting in memory at a time.
 
     `work` must not call `in_order` with several threads itself: it would wait for its own pool.
@@ -64,17 +65,21 @@ def in_order(
             return
         pool = _pool(threads, os.getpid())
         waiting: deque[Future[Result]] = deque()
-        if len(pieces) <= threads:
-            # Waking a thread takes as long as a small piece, so the caller does one itself.
-            waiting.extend(pool.submit(work, piece) for piece in pieces[1:])
-            yield work(pieces[0])
-            pieces = ()
-        for piece in pieces:
-            waiting.append(pool.submit(work, piece))
-            if len(waiting) > 2 * threads:
+        try:
+            if len(pieces) <= threads:
+                # Waking a thread takes as long as a small piece, so the caller does one itself.
+                waiting.extend(pool.submit(_serially, work, piece) for piece in pieces[1:])
+                yield work(pieces[0])
+                pieces = ()
+            for piece in pieces:
+                waiting.append(pool.submit(_serially, work, piece))
+                if len(waiting) > 2 * threads:
+                    yield waiting.popleft().result()
+            while waiting:
                 yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+        except BaseException:
+            wait([future for future in waiting if not future.cancel()])
+            raise
 
 
 def slices(count: int, size: int) -> list[slice]:
@@ -82,9 +87,25 @@ def slices(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
+def _serially(work: Callable[[Piece], Result], piece: Piece) -> Result:
+    with _serial_in_this_thread():
+        return work(piece)
+
+
+def _serial_in_this_thread() -> contextlib.AbstractContextManager[object]:
+    libraries = _limited_per_thread()
+    return libraries.limit(limits=1) if len(libraries) else contextlib.nullcontext()
+
+
 @functools.cache
 def _controller() -> ThreadpoolController:
     return ThreadpoolController()
+
+
+@functools.cache
+def _limited_per_thread() -> ThreadpoolController:
+    """MKL, and OpenBLAS built on OpenMP, for which a limit reaches only the thread that set it."""
+    return _controller().select(internal_api="mkl", threading_layer="openmp")
 
 
 @functools.cache

@@ -11,7 +11,7 @@ from cortexsim.engine.backend import Backend, Lesson
 from cortexsim.engine.orthogonal import orthonormalized, turned_towards
 from cortexsim.errors import GraphError, SettingError
 from cortexsim.learning import length, unit
-from cortexsim.topology.wiring import Wiring, in_order_of
+from cortexsim.topology.wiring import Wiring, frozen_copy, in_order_of
 
 REPULSION = 0.4
 # The repulsion is stiff. Adding this much of w shortens the step enough for it not to ring.
@@ -89,7 +89,7 @@ class LateralInhibition(Decorrelation):
                     "The inhibitory graph's weights must lie between 0 and 1, where 1 removes a "
                     "correlation entirely. Rescale them, or leave them out."
                 )
-            object.__setattr__(self, "graph", nx.freeze(self.graph.copy()))
+            object.__setattr__(self, "graph", frozen_copy(self.graph))
 
     def apply(self, backend: Backend, weights: np.ndarray, population: Population) -> np.ndarray:
         for _ in range(self.rounds):

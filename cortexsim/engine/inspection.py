@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, cast
 
+import numpy as np
+
 from cortexsim.engine.neuron import Neuron
 from cortexsim.engine.scheduler import Scheduler
 from cortexsim.errors import CortexsimError, SettingError
@@ -22,12 +24,19 @@ class Neurons(Mapping[Hashable, Neuron]):
         """The neuron's row in `sim.weights`."""
         wiring = self._scheduler.setup.wiring
         try:
-            return wiring.index[label]
+            row = wiring.index[label]
         except (KeyError, TypeError):
             examples = ", ".join(map(repr, wiring.labels[:3]))
             raise UnknownNeuronError(
                 f"There is no neuron {label!r}. Labels are the graph's nodes, such as {examples}."
             ) from None
+        # True equals 1, so a mask would pass for the labels 0 and 1.
+        if isinstance(label, bool | np.bool_) and not isinstance(wiring.labels[row], bool):
+            raise UnknownNeuronError(
+                f"There is no neuron {label}. Give labels, and not a mask: "
+                "[label for label, chosen in zip(sim.graph, mask) if chosen]."
+            )
+        return row
 
     def __getitem__(self, label: Hashable) -> Neuron:
         self.row(label)

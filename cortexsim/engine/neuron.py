@@ -79,7 +79,7 @@ class Neuron:
     def learn(self) -> None:
         """Eqs. 3 and 5: add this block to the mean of x f′(u) ε."""
         first = latest = (self.y, self.v)
-        if self.answer is not NOTHING_YET:
+        if self.answer.size:
             latest = (self.answer, self._total(self.replies, self.targets))
         found = self.block.evidence(self.lesson.rule, self.u, first, latest)
         self.evidence = found.plus(self.evidence)

@@ -7,6 +7,8 @@ from typing import Literal
 import numpy as np
 
 Reason = Literal["settled", "plateau", "step limit"]
+# The steps, age, drawn and final_steps of a `Progress`.
+Mark = tuple[int, float, int, int]
 
 SETTLED_CHANGE = 1e-4
 
@@ -33,6 +35,13 @@ class Progress:
     @property
     def steps(self) -> int:
         return len(self.objective)
+
+    def mark(self) -> Mark:
+        return self.steps, self.age, self.drawn, self.final_steps
+
+    def rewind(self, mark: Mark) -> None:
+        steps, self.age, self.drawn, self.final_steps = mark
+        del self.objective[steps:], self.change[steps:], self.batch[steps:]
 
     def history(self) -> dict[str, np.ndarray]:
         return {

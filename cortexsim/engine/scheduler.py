@@ -1,5 +1,6 @@
 """The one scheduler: it takes either backend through the phases of a step."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -10,7 +11,7 @@ from cortexsim.engine.backend import Activity, Backend, Lesson
 from cortexsim.engine.batches import Part, Sampler
 from cortexsim.engine.block import Arithmetic, Block
 from cortexsim.engine.decorrelation import Population
-from cortexsim.engine.progress import Progress, Reason
+from cortexsim.engine.progress import Mark, Progress, Reason
 from cortexsim.engine.setup import Setup, Stream
 from cortexsim.errors import SettingError
 from cortexsim.learning import length
@@ -29,14 +30,16 @@ PHASES = {
 
 @dataclass
 class _Step:
-    """A step under way. Until it commits, it can be dropped and begun again to the same effect."""
+    """A step under way. Until it is recorded, it can be dropped and run again to the same bits."""
 
     lesson: Lesson
     arriving: Wiring
     moving: np.ndarray
     parts: list[Part]
     start: tuple[np.ndarray, np.ndarray]
+    mark: Mark
     blocks_done: int = 0
+    recorded: bool = False
     activity: Activity = field(init=False)
     objective: float = field(init=False)
 
@@ -62,29 +65,25 @@ class Scheduler:
         """Run the next phase, and return its name."""
         phase = self.next_phase
         with threads.serial_blas():
-            step = self._current()
-            if phase == "record":
-                self._count(step)
-            elif phase == "decorrelate":
-                self._decorrelate(step)
-            else:
-                self._advance_block(step, phase)
+            try:
+                self._run_phase(self._current())
+            except BaseException:
+                self._undo()
+                raise
         return phase
 
     def step(self) -> None:
         """Run to the end of the step, working on several blocks at once if the backend can."""
         with threads.serial_blas():
-            step = self._current()
-            while self.next_phase in self.phases[1:-2]:
-                self.advance()
-            if self.next_phase == "present":
-                try:
-                    self._sweep(step, range(step.blocks_done, len(step.parts)))
-                except BaseException:
-                    self._step = None
-                    raise
-            while self.advance() != "record":
-                pass
+            try:
+                step = self._current()
+                while not step.recorded:
+                    if self.next_phase == "present":
+                        self._sweep(step, range(step.blocks_done, len(step.parts)))
+                    self._run_phase(step)
+            except BaseException:
+                self._undo()
+                raise
 
     def verdict(self) -> Reason | None:
         setup = self.setup
@@ -120,13 +119,14 @@ class Scheduler:
         """Hand the state to the backend that `make(weights, change)` builds."""
         self.interrupt()
         now, step = self.backend.state(), self._step
-        self.backend = make(*(now if step is None else step.start))
+        backend = make(*(now if step is None else step.start))
         if step is not None:
             # Shown the last block again, the new neurons hold the same signals as the old.
-            self.backend.begin(step.lesson, step.arriving)
+            backend.begin(step.lesson, step.arriving)
             with threads.serial_blas():
-                self.backend.follow(self._whole_block(step, len(step.parts) - 1))
-            self.backend.commit(*now)
+                backend.follow(self._whole_block(backend, step, len(step.parts) - 1))
+            backend.commit(*now)
+        self.backend = backend
 
     def __str__(self) -> str:
         lines = [f"Step {self.progress.steps + 1}. Present to learn repeat for each block."]
@@ -140,10 +140,15 @@ class Scheduler:
 
     @property
     def _under_way(self) -> bool:
-        step = self._step
-        if step is None:
-            return False
-        return self.next_phase != "present" or step.blocks_done < len(step.parts)
+        return self._step is not None and not self._step.recorded
+
+    def _undo(self) -> None:
+        """Go back to the start of the step, since Ctrl-C can stop a phase on any line."""
+        if self._step is not None and self._under_way:
+            self.backend.commit(*self._step.start)
+            self.progress.rewind(self._step.mark)
+            self._step = None
+        self.next_phase = "present"
 
     def _current(self) -> _Step:
         if self._step is not None and self._under_way:
@@ -161,7 +166,7 @@ class Scheduler:
         arriving, moving = setup.schedule.draw(setup.living, setup.alive, seed)
         parts = self._sampler.draw(pace, progress.drawn, len(moving))
         self.backend.begin(lesson, arriving)
-        self._step = _Step(lesson, arriving, moving, parts, self.backend.state())
+        self._step = _Step(lesson, arriving, moving, parts, self.backend.state(), progress.mark())
         return self._step
 
     def _block(self, step: _Step, index: int) -> Block:
@@ -169,6 +174,14 @@ class Scheduler:
         probe = len(blocks) / len(blocks[::every]) if every and index % every == 0 else 0
         assert self._sampler is not None
         return Block(self._sampler, step.parts[index], step.lesson.arithmetic, probe)
+
+    def _run_phase(self, step: _Step) -> None:
+        if self.next_phase == "record":
+            self._count(step)
+        elif self.next_phase == "decorrelate":
+            self._decorrelate(step)
+        else:
+            self._advance_block(step, self.next_phase)
 
     def _advance_block(self, step: _Step, phase: str) -> None:
         with np.errstate(all="ignore"):
@@ -184,12 +197,15 @@ class Scheduler:
 
     def _sweep(self, step: _Step, blocks: range) -> None:
         workers = self.setup.workers if self.backend.parallel else 1
-        for activity in threads.in_order(lambda b: self._whole_block(step, b), blocks, workers):
-            self.backend.follow(activity)
-            self._absorb(step, activity)
+        done = threads.in_order(lambda b: self._whole_block(self.backend, step, b), blocks, workers)
+        # A notebook keeps the last traceback, and an open generator in it would keep BLAS limited.
+        with contextlib.closing(done):
+            for activity in done:
+                self.backend.follow(activity)
+                self._absorb(step, activity)
 
-    def _whole_block(self, step: _Step, index: int) -> Activity:
-        activity = self.backend.activity()
+    def _whole_block(self, backend: Backend, step: _Step, index: int) -> Activity:
+        activity = backend.activity()
         # A rule that overflows is caught once, at the end of the step, with a better message.
         with np.errstate(all="ignore"):
             activity.present(self._block(step, index))
@@ -209,7 +225,6 @@ class Scheduler:
             step.objective = float(self.backend.evidence().objective[setup.alive].sum())
             finite = np.isfinite(step.objective + self.backend.proposals().sum())
         if not finite:
-            self._step, self.next_phase = None, "present"
             raise SettingError(
                 f"{setup.rule} overflowed or gave NaN in step {self.progress.steps + 1}, so the "
                 "weights were left as they were. Lower alpha or the edges' weights, or test a "
@@ -234,3 +249,4 @@ class Scheduler:
         progress.final_steps += pace.final
         self.next_phase = "present"
         self._record()
+        step.recorded = True

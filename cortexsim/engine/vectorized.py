@@ -39,7 +39,7 @@ class Sheet:
 
     def learn(self) -> None:
         first = latest = (self.y, self.v)
-        if self.answer is not NOTHING_YET:
+        if self.answer.size:
             latest = (self.answer, _totals(self.arriving.outgoing, self.answer))
         self.evidence = self.block.evidence(self.rule, self.u, first, latest)
 
@@ -126,12 +126,12 @@ class Vectorized:
             return neuron
         neuron.lesson, neuron.block = self._lesson, sheet.block
         for name in ("u", "y", "v", "answer"):
-            if getattr(sheet, name) is not NOTHING_YET:
+            if getattr(sheet, name).size:
                 setattr(neuron, name, getattr(sheet, name)[k])
-        if sheet.v is not NOTHING_YET:
+        if sheet.v.size:
             senders = partners(wiring, sheet.arriving.incoming, k)
             neuron.inbox = {j: sheet.y[wiring.index[j]] for j in senders}
-        if sheet.answer is not NOTHING_YET:
+        if sheet.answer.size:
             repliers = partners(wiring, sheet.arriving.outgoing, k)
             neuron.replies = {j: sheet.answer[wiring.index[j]] for j in repliers}
         return neuron

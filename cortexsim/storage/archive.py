@@ -1,6 +1,7 @@
 """The container: arrays and a header in an .npz file, refused clearly if it is anything else."""
 
 import json
+import os
 import zipfile
 import zlib
 from pathlib import Path
@@ -20,12 +21,14 @@ Arrays = dict[str, np.ndarray]
 
 
 def write(path: PathLike, header: Header, arrays: Arrays) -> None:
+    _require_path(path)
     text = json.dumps({"format": FORMAT, "version": VERSION, **header})
     with atomic.replacing(path) as file:
         np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)  # type: ignore[arg-type]
 
 
 def read(path: PathLike) -> tuple[Header, Arrays]:
+    _require_path(path)
     foreign = StorageError(f"{path} is not a cortexsim result. Give a file that save() wrote.")
     try:
         with Path(path).open("rb") as file:
@@ -35,6 +38,9 @@ def read(path: PathLike) -> tuple[Header, Arrays]:
                 assert archive.zip is not None
                 size = sum(member.file_size for member in archive.zip.infolist())
                 limits.require_memory(size, f"Loading {path}", "Open it on a larger machine.")
+                # NumPy trusts an array's shape, and so may stop reading before the checksum.
+                if member := archive.zip.testzip():
+                    raise damaged(path, f"{member} fails its checksum")
                 header = _header(archive)
                 if header is None:
                     raise foreign
@@ -54,6 +60,11 @@ def read(path: PathLike) -> tuple[Header, Arrays]:
 
 def damaged(path: PathLike, cause: object) -> StorageError:
     return StorageError(f"{path} is truncated or damaged ({cause}). Use another copy of the file.")
+
+
+def _require_path(path: object) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise StorageError(f'Expected a path, such as "v1.npz", not {type(path).__name__}.')
 
 
 def _header(archive: np.lib.npyio.NpzFile) -> Header | None:

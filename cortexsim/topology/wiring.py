@@ -96,12 +96,37 @@ def in_order_of(graph: nx.Graph, labels: Sequence[Hashable], what: str) -> nx.Gr
             f"The {what} must have the same {len(labels)} nodes as the simulation, but it {fault}. "
             "Rename its nodes with networkx.relabel_nodes; to remove neurons, lesion them."
         )
-    ordered = graph.__class__()
-    ordered.graph.update(graph.graph)
-    ordered.add_nodes_from((label, graph.nodes[label]) for label in labels)
+    return _copy(graph, labels, dict)
+
+
+def frozen_copy(graph: nx.Graph) -> nx.Graph:
+    """A copy that goes on matching its Wiring. `nx.freeze` alone would let weights be assigned."""
+    return nx.freeze(_copy(graph, list(graph), _FrozenEdge))
+
+
+class _FrozenEdge(dict):
+    __slots__ = ()
+
+    def __setitem__(self, key: Hashable, value: object) -> None:
+        if key == "weight":
+            raise GraphError(
+                "This graph is in use, and its weights are frozen. Change them in graph.copy(), "
+                "and pass that to sim.rewire."
+            )
+        super().__setitem__(key, value)
+
+    def __reduce__(self) -> tuple[type, tuple[dict]]:
+        return dict, (dict(self),)
+
+
+def _copy(graph: nx.Graph, labels: Sequence[Hashable], edge_kind: type[dict]) -> nx.Graph:
+    copy = graph.__class__()
+    copy.edge_attr_dict_factory = edge_kind
+    copy.graph.update(graph.graph)
+    copy.add_nodes_from((label, graph.nodes[label]) for label in labels)
     keys = {"keys": True} if graph.is_multigraph() else {}
-    ordered.add_edges_from(graph.edges(data=True, **keys))
-    return ordered
+    copy.add_edges_from(graph.edges(data=True, **keys))
+    return copy
 
 
 def require_graph(graph: object) -> None:
