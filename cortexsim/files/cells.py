@@ -8,6 +8,7 @@ import numpy as np
 from cortexsim.errors import DataError
 
 _MISSING = frozenset(["", "-", "–", "—", ".", "nan", "na", "n/a", "#n/a", "null", "none"])
+_SUMMARY = re.compile(r"(grand |row |column )?(totals?|sum|mean|average):?", re.IGNORECASE)
 # Thousands are also set apart by spaces and apostrophes; typesetting has its own minus and point.
 _TYPOGRAPHY = str.maketrans("\u2212\uff0e", "-.", "\u00a0\u2009\u202f'’")
 _GROUPED = {
@@ -19,6 +20,11 @@ _GROUPED = {
 def is_missing(cell: str) -> bool:
     """Whether a cell is empty, or one of the usual ways of saying so, such as NA."""
     return cell.lower() in _MISSING
+
+
+def is_summary(cell: str) -> bool:
+    """Whether a cell is a heading such as Total or Mean."""
+    return bool(_SUMMARY.fullmatch(cell))
 
 
 def is_number(cell: str) -> bool:

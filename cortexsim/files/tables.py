@@ -20,6 +20,7 @@ SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 # "#N/A" and "#REF!" are a spreadsheet's errors, and "sep=;" is a hint to Excel.
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//|```|sep=.\s*$)")
+_RULE = re.compile(r":?-{3,}:?")  # the line under a Markdown table's header
 
 
 class Row(NamedTuple):
@@ -80,7 +81,7 @@ def _rows(
         if cells and (comment := _COMMENT.match(cells[0])):
             first = cells[0][comment.end() :].lstrip("#% ")
             comments.append(Row(line, ([first] if first else []) + cells[1:]))
-        elif cells:
+        elif not all(map(_RULE.fullmatch, filter(None, cells))):
             yield Row(line, cells)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from cortexsim import checks, threads
 from cortexsim.errors import DataError, SettingError
-from cortexsim.files.cells import decimal_mark, is_missing, is_number, to_numbers
+from cortexsim.files.cells import decimal_mark, is_missing, is_number, is_summary, to_numbers
 from cortexsim.files.tables import Row, is_numbering, read_table
 
 # Columns under these names say which sample a row is, even when they hold numbers.
@@ -18,7 +18,6 @@ LABEL = re.compile(
     r"|unnamed: 0",
     re.IGNORECASE,
 )
-SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 def read_samples(
@@ -99,7 +98,7 @@ def _is_numbered_header(row: Row, below: list[Row], numeric: list[bool]) -> bool
 
 
 def _is_footer(row: Row, numeric: list[bool]) -> bool:
-    return _is_prose(row, numeric) or bool(SUMMARY.fullmatch(row.cells[0]))
+    return _is_prose(row, numeric) or is_summary(row.cells[0])
 
 
 def _column_names(above: list[Row], width: int) -> list[str]:

@@ -71,6 +71,25 @@ def write(tmp_path):
         "A,B,C\n0,1.5,0\n2,0,2500\n0.25,0,0\n",
         "A,0,1.5,0\nB,2,0,2500\nC,0.25,0,0\n",
         ",,A,B,C,Remarks\nvisual,A,0,1.5,0,new\n,B,2,0,2500\nmotor,C,0.25,0,0,old\n",
+        CLEAN + "Total,,2503.75\n",
+        CLEAN + "Total,Total,2503.75\n\nSource: our own tracing\n",
+        CLEAN + ",,2503.75\n",
+        "0,1,2\n" + BODY,
+        ",0,1,2\n" + "".join(f"{k},{r}\n" for k, r in enumerate(BODY.split())),
+        CLEAN.replace(",", "|").replace("weight\n", "weight\n---|---|---:\n"),
+        "A -> B 1.5\nA <- B 2\nC <- B 2500\nC -> A 0.25\n",
+        "pre,sign,post,weight\n" + "".join(f"{a},-,{b},{w}\n" for (a, b), w in ARCS.items()),
+        "Neuron 1,Neuron 2,Type,Nbr\n"
+        + "".join(f"{a},{b},S,{w}\n{b},{a},R,{w}\n" for (a, b), w in ARCS.items()),
+        ",A,B,C\nA,0,1.5,0\nB,2,0,2500\nC,0.25,0,0\nSum,2.25,1.5,2500\n",
+        "Sum of n,Column Labels\nRow Labels,A,B,C,Grand Total\nA,,1.5,,1.5\nB,2,,2500,2502\n"
+        "C,0.25,,,0.25\nGrand Total,2.25,1.5,2500,2503.75\n",
+        "pre,A,B,C,All\npost\nA,0,2,0.25,2.25\nB,1.5,0,0,1.5\nC,0,2500,0,2500\n"
+        "All,1.5,2502,0.25,2503.75\n",
+        ",,From\n,A,B,C\nA,0,2,0.25\nB,1.5,0,0\nC,0,2500,0\n",
+        "Rows are targets\n,A,B,C\nA,0,2,0.25\nB,1.5,0,0\nC,0,2500,0\n",
+        "From rows to columns\n,A,B,C\nA,0,1.5,0\nB,2,0,2500\nC,0.25,0,0\n",
+        ",A,B,C\n1,0,1.5,0\n2,2,0,2500\n3,0.25,0,0\n",
     ],
 )
 def test_many_spellings_of_one_graph(write, text):
@@ -102,6 +121,9 @@ def test_numbered_nodes(write, text):
         "A,B,1\nB,A,1\nB,C,2\nC,B,2\n",
         "node1,node2,weight\nA,B,1\nB,C,2\n",
         "# Undirected graph\nA B 1\nB C 2\n",
+        "Undirected graph\nsource,target,weight\nA,B,1\nB,C,2\n",
+        "A -- B 1\nB -- C 2\n",
+        "from,to,weight,direction\nA,B,1,both\nB,C,2,both\n",
         "Source,Target,Type,Weight\nA,B,Undirected,1\nB,C,Undirected,2\n",
         ",A,B,C\nA,0,1,0\nB,1.000000001,0,2\nC,0,2,0\n",
         ",A,B,C\nA,0,1,0\nB,,0,2\nC,,,0\n",
@@ -128,6 +150,7 @@ TRIANGLE = "0,1,1,1\n0,0,1,1\n0,0,0,1\n0,0,0,0\n"
         ("1,2,5\n2,3,1\n3,1,2\n", "form", "matrix", 20),
         ("pre,post,chemical,gap\nA,B,1,\nB,C,2,7\n", "weight", "chemical", 3),
         ("pre,post,distance\nA,B,10\nB,C,20\n", "weight", "none", 2),
+        ("pre,post,layer\nA,B,4\nB,C,6\n", "weight", "none", 2),
         ("A,B,1,5\nB,C,2,6\nC,A,3,7\n", "weight", "3", 6),
         ("A;B;1,500\nB;C;2\n", "decimal", "comma", 3.5),
         ("A;B;1,500\nB;C;2\n", "decimal", "point", 1502),
@@ -155,7 +178,9 @@ def test_an_ambiguity_names_the_option_that_settles_it(write, text, option, valu
         (CLEAN.replace("2500", ""), "Line 4"),
         (CLEAN.replace("1.5", "1,5"), "Line 2 .* 4 cell"),
         (BODY.replace("1.5", "about 2"), "Line 1"),
-        (CLEAN + "Total,,2503.75\n", "Line 6"),
+        (CLEAN + ",,7\n", "Line 6"),
+        (CLEAN + "A,#1,1\n#1,B,2\n", "Line 7 .* '#1'"),
+        ("pre,post,strength\nA,B,weak\nB,C,strong\n", "Line 2 .* 'weak'"),
         (CLEAN + "C", "Line 6"),
         (CLEAN + '"C,B,1\nA,C,2\n', "line 6 .* quotes"),
         (CLEAN + "c,B,1\n", "both 'C' and 'c'"),
@@ -183,6 +208,16 @@ def test_two_different_directions_are_two_arcs_and_cannot_be_undirected(write):
     assert arcs(read(write("0,1\n5,0\n"), senders="columns")) == {(0, 1): 5, (1, 0): 1}
     with pytest.raises(GraphError, match="symmetrize"):
         read(write("0,1\n5,0\n"), directed=False)
+
+
+def test_nodes_are_not_mistaken_for_totals_or_remarks(write):
+    assert len(read(write(",A,B,C,SUM\nA,0,1,0,1\nB,0,0,2,2\nC,3,0,0,1\nSUM,3,1,2,0\n"))) == 4
+    assert len(read(write(CLEAN + "SUM,A,1\n"))) == 4
+    assert len(read(write(CLEAN + "\nleft V1,left V2,1\n"))) == 5
+
+
+def test_a_matrix_of_truth_values(write):
+    assert arcs(read(write(",A,B\nA,False,True\nB,FALSE,FALSE\n"))) == {("A", "B"): 1}
 
 
 def test_names_are_kept_as_they_are(write):

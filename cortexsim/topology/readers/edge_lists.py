@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import re
 import unicodedata
 from collections import Counter
 
@@ -12,9 +11,8 @@ from cortexsim.errors import GraphError
 from cortexsim.files.cells import is_missing, is_number, mostly_numbers, to_numbers
 from cortexsim.files.tables import Row, Table, column, is_numbering
 from cortexsim.topology.assembly import require_room
-from cortexsim.topology.readers import vocabulary
+from cortexsim.topology.readers import direction, margins, vocabulary
 from cortexsim.topology.readers.records import (
-    ASK_DIRECTION,
     Records,
     Request,
     as_labels,
@@ -23,33 +21,44 @@ from cortexsim.topology.readers.records import (
 )
 
 TITLE_ROWS = 30  # A header is looked for this far down.
-_TOO_MANY_FOR_CHANCE = 10  # Fewer edges than this may well all be one-way.
 
 
 def from_edge_list(table: Table, request: Request) -> Records:
     request.refuse_all_but("an edge list", "source", "target", "form", "header", "decimal", "sheet")
     header, rows = _split_header(table, request)
     require_room(0, len(rows))
+    rows, footer = margins.split_footer(rows)
     names, columns = _columns(header, rows, request)
     ends = _ends(names, columns, request)
     notes = [f"Each row is an edge from column {names[ends[0]]} to column {names[ends[1]]}."]
-    if skipped := [row.line for row in table.rows if row.line < (header or rows[0]).line]:
-        notes.append(f"Lines above the table were skipped: {listing(skipped)}.")
+    if titles := [row for row in table.rows if row.line < (header or rows[0]).line]:
+        notes.append(f"Lines above the table were skipped: {listing(r.line for r in titles)}.")
+    if footer:
+        notes.append(f"Lines below the table were skipped: {listing(r.line for r in footer)}.")
+    undirected = direction.follow_arrows(names, columns, ends)
     records = _nodes([columns[k] for k in ends], rows, request)
+    _require_no_hidden_edges(table.comments, records, request)
     records.notes[:0] = notes
     others = {names[k]: cells for k, cells in enumerate(columns) if k not in ends and any(cells)}
-    undirected = _stated_undirected(others)
+    if undirected is None:
+        undirected = direction.stated_undirected(others)
+    received = direction.received_rows(others)
     if request.weight is not None and not request.unweighted:
         name = names[_find("weight", request.weight, names)]
         if name not in others:
             raise GraphError(f"Column {name} of {request.path} holds no weights. Choose another.")
         request = dataclasses.replace(request, weight=name)
     kept = _weigh(records, others, rows, request)
+    if received is not None:
+        records.notes.append("Rows of type R or Rp repeat those of S or Sp, and were left out.")
+        sent = ~received[kept]
+        records.pairs, records.weights = records.pairs[sent], records.weights[sent]
+        kept, undirected = kept & ~received, np.zeros(len(rows), dtype=bool)
     if others := {name: cells for name, cells in others.items() if name}:
         records.notes.append(f"Columns that were not used: {listing(others)}.")
     if request.directed is None:
         if undirected is None:
-            _infer_direction(records, [names[k] for k in ends], table.comments, request)
+            direction.infer(records, [names[k] for k in ends], table.comments + titles, request)
         else:
             records.directed = not undirected.all()
             records.mirror(undirected[kept])
@@ -114,6 +123,8 @@ def _split_header(table: Table, request: Request) -> tuple[Row | None, list[Row]
             _require_header(header, rows[start:], request)
         elif request.header or not rows[start].cells[0]:
             header = rows[start]
+        elif len(numeric) < width - 1 and is_numbering(rows[start].cells):
+            header = rows[start]  # pandas numbers the columns that have no names.
         elif not numeric:
             header = _worded_header(rows[start], rows[start + 1 :], request)
         rows = rows[start:]
@@ -250,6 +261,17 @@ def _nodes(ends: list[list[str]], rows: list[Row], request: Request) -> Records:
     return records
 
 
+def _require_no_hidden_edges(comments: list[Row], records: Records, request: Request) -> None:
+    """The edges that a node such as #1 sends would pass for comments."""
+    marked = {name.lstrip("#% "): name for name in map(str, records.labels) if name[0] in "#%"}
+    for line, cells in comments:
+        if cells and cells[0] in marked:
+            raise GraphError(
+                f"Line {line} of {request.path} starts with the node {marked[cells[0]]!r}, which "
+                "makes it a comment. Rename the nodes that start with # or %."
+            )
+
+
 def _is_id(number: str) -> bool:
     return number.isdecimal() or whole_number(number) is not None
 
@@ -265,7 +287,8 @@ def _weigh(
         numeric = [
             name
             for name, cells in others.items()
-            if name.lower() == "weight" or mostly_numbers([c for c in cells if c][:200])
+            if name.lower() in ("weight", "strength")
+            or mostly_numbers([c for c in cells if c][:200])
         ]
         name = vocabulary.choose_weight(numeric, request, records.notes)
         if name is None:
@@ -286,45 +309,3 @@ def _weigh(
         records.notes.append(f"Rows without {name} were left out ({np.sum(~kept):,}).")
     records.pairs, records.weights = records.pairs[kept], weights[kept]
     return kept
-
-
-def _stated_undirected(others: dict[str, list[str]]) -> np.ndarray | None:
-    """For each row, whether a column such as Gephi's Type says it is undirected."""
-    for name, cells in others.items():
-        said = {cell.lower() for cell in set(cells)}
-        both_ways = {"false", "0", "no"} if name.lower() == "directed" else {"undirected", "mutual"}
-        if said <= both_ways | {"directed"} or name.lower() == "directed":
-            return np.array([cell.lower() in both_ways for cell in others.pop(name)])
-    return None
-
-
-def _infer_direction(
-    records: Records, ends: list[str], comments: list[Row], request: Request
-) -> None:
-    """Decide what a list means in which no edge also runs the other way."""
-    from scipy.sparse.csgraph import connected_components
-
-    arcs = records.matrix().astype(bool)
-    loops = np.count_nonzero(arcs.diagonal())
-    said = " ".join(cell for row in comments for cell in row.cells).lower()
-    heading = set(vocabulary.words(ends[0]))
-    named = bool(vocabulary.ends_named(ends[0]))
-    if arcs.multiply(arcs.T).count_nonzero() > loops:
-        return
-    if re.search(r"\b(undirected|sym)\b", said) or (
-        ends[0][:1].isalpha() and vocabulary.are_peers(*ends)
-    ):
-        records.notes.append("Each edge is listed once, and stands for both directions.")
-        records.mirror()
-    elif not re.search(r"\b(directed|asym)\b", said) and (
-        not named or heading & {"source", "src", "from"}
-    ):
-        # Programs also head undirected edges "source" and "target", lower node first, so that
-        # taken as arrows they form no cycle.
-        acyclic = connected_components(arcs, connection="strong")[0] == len(records.labels)
-        if arcs.nnz - loops >= _TOO_MANY_FOR_CHANCE and (acyclic or not named):
-            raise GraphError(
-                f"None of the {arcs.nnz:,} edges in {request.path} is also listed the other way "
-                f"round. {ASK_DIRECTION}"
-            )
-        records.notes.append("Every edge is one-way. Add directed=false if they run both ways.")

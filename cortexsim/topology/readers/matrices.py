@@ -8,10 +8,10 @@ import numpy as np
 from cortexsim import limits
 from cortexsim.errors import GraphError
 from cortexsim.files.arrays import Array
-from cortexsim.files.cells import is_missing, is_number, mostly_numbers, to_numbers
-from cortexsim.files.tables import Row, column, is_numbering
+from cortexsim.files.cells import is_missing, is_number, is_summary, mostly_numbers, to_numbers
+from cortexsim.files.tables import Row, Table, column, is_numbering
 from cortexsim.topology.assembly import require_room
-from cortexsim.topology.readers import vocabulary
+from cortexsim.topology.readers import margins
 from cortexsim.topology.readers.edge_lists import TITLE_ROWS
 from cortexsim.topology.readers.records import (
     ASK_DIRECTION,
@@ -25,6 +25,7 @@ from cortexsim.topology.readers.records import (
 
 _TOO_MANY_FOR_CHANCE = 4  # Fewer edges than this may well all fall on one side of the diagonal.
 _NO_EDGE = ("", "-", "–", "—", ".")
+_TRUTH = {"true": 1, "false": 0}
 
 
 class Block(NamedTuple):
@@ -35,6 +36,7 @@ class Block(NamedTuple):
     row_names: list[str] | None = None
     column_names: list[str] | None = None
     corner: str = ""
+    banner: str = ""  # what is written over the columns' names
 
     @property
     def width(self) -> int:
@@ -56,10 +58,59 @@ def labelled_block(rows: list[Row]) -> Block | None:
         if shared <= most or 2 * shared < min(len(names), len(across)):
             continue
         off_diagonal = [row for row in sample if row.cells[left - 1 : left] != across[:1]]
-        if not any(map(is_number, corner)) and (not header[0] or _are_entries(off_diagonal, left)):
-            body = rows[top + 1 :]
-            best, most = Block(body, left, column(body, left - 1), across, " ".join(corner)), shared
-    return best and _without_remarks(best)
+        # pandas also numbers the rows and columns of an edge list, around an empty corner.
+        evident = not header[0] and not is_numbering(across)
+        if not any(map(is_number, corner)) and (evident or _are_entries(off_diagonal, left)):
+            body, over = rows[top + 1 :], rows[top - 1].cells if top else []
+            banner = "" if any(over[:left]) else " ".join(over)
+            best = Block(body, left, column(body, left - 1), across, " ".join(corner), banner)
+            most = shared
+    return best and _without_remarks(_without_row_heading(best))
+
+
+def _without_row_heading(block: Block) -> Block:
+    """A pivot table may head its rows on a line of their own; the corner then heads the columns."""
+    first, names = block.rows[0].cells, block.row_names or []
+    if len(first) > block.left or names[0] in (block.column_names or ()) or not block.corner:
+        return block
+    return block._replace(
+        rows=block.rows[1:], row_names=names[1:], corner=" ".join(first), banner=block.corner
+    )
+
+
+def _without_totals(block: Block, mark: str, notes: list[str]) -> Block:
+    """Drop a last row and a last column that sum up the others."""
+    if not block.row_names or not block.column_names:
+        return block
+    down, across, left = block.row_names, block.column_names, block.left
+    # Whatever they are called, margins are known by adding up.
+    both = (
+        down[-1] == across[-1]
+        and min(len(down), len(across)) > 3
+        and margins.add_up((_cells(left, len(across), row) for row in block.rows), mark)
+        and margins.add_up((column(block.rows, left + k) for k in range(len(across))), mark)
+    )
+    row_goes, column_goes = (
+        both or margins.is_total(name) or (is_summary(name) and name not in opposite)
+        for name, opposite in ((down[-1], across), (across[-1], down))
+    )
+    if row_goes:
+        notes.append(f"The row {down[-1]!r} sums up the others, and is not a node.")
+        block = block._replace(rows=block.rows[:-1], row_names=down[:-1])
+    if column_goes:
+        notes.append(f"The column {across[-1]!r} sums up the others, and is not a node.")
+        block = _with_columns(block, across[:-1])
+    return block
+
+
+def _cells(left: int, width: int, row: Row) -> list[str]:
+    cells = row.cells[left:]
+    return cells + [""] * (width - len(cells))
+
+
+def _with_columns(block: Block, names: list[str]) -> Block:
+    rows = [Row(line, cells[: block.left + len(names)]) for line, cells in block.rows]
+    return block._replace(rows=rows, column_names=names)
 
 
 def _are_entries(rows: list[Row], k: int) -> bool:
@@ -74,10 +125,7 @@ def _without_remarks(block: Block) -> Block:
         block.rows, left + len(names) - 1
     ):
         names.pop()
-    if len(names) == block.width:
-        return block
-    rows = [Row(line, cells[: left + len(names)]) for line, cells in block.rows]
-    return block._replace(rows=rows, column_names=names)
+    return block if len(names) == block.width else _with_columns(block, names)
 
 
 def plain_block(rows: list[Row], request: Request) -> Block | None:
@@ -97,7 +145,10 @@ def plain_block(rows: list[Row], request: Request) -> Block | None:
     block = Block(rows[start:])
     first, n = rows[start].cells, block.width
     if start and len(rows[start - 1].cells) == n > 1:
-        return block._replace(column_names=rows[start - 1].cells)
+        corner, *names = rows[start - 1].cells
+        if not corner and is_numbering(column(block.rows, 0)):  # as R and pandas number rows
+            return Block([Row(line, cells[1:]) for line, cells in block.rows], column_names=names)
+        return block._replace(column_names=[corner, *names])
     if request.header is False:
         return block
     if len(block.rows) == n + 1 and len(first) == n and (request.header or is_numbering(first)):
@@ -113,28 +164,34 @@ def plain_block(rows: list[Row], request: Request) -> Block | None:
     return block
 
 
-def from_block(block: Block, request: Request) -> Records:
+def from_block(block: Block, table: Table, request: Request) -> Records:
     request.refuse_all_but("a matrix", "senders", "form", "header", "decimal", "sheet")
+    mark = request.decimal_mark(cell for row in block.rows for cell in row.cells[block.left :])
+    notes: list[str] = []
+    block = _without_totals(block, mark, notes)
     labels, columns = _names(block, request)
     require_room(len(labels))
     limits.require_memory(24 * len(labels) ** 2, f"Reading {request.path}", "Use an edge list.")
     _require_whole_rows(block, request)
-    mark = request.decimal_mark(cell for row in block.rows for cell in row.cells[block.left :])
     values = np.zeros((len(labels), len(labels)))
     blank = np.zeros(values.shape, dtype=bool)
     for k, row in enumerate(block.rows):
-        cells = row.cells[block.left :]
-        cells += [""] * (len(columns) - len(cells))
+        cells = _cells(block.left, len(columns), row)
         values[k, columns] = numbers = to_numbers(cells, mark)
         for j in np.flatnonzero(np.isnan(numbers)).tolist():
-            if columns[j] != k and not is_missing(cells[j]):
+            if cells[j].lower() in _TRUTH:
+                values[k, columns[j]] = _TRUTH[cells[j].lower()]
+            elif columns[j] != k and not is_missing(cells[j]):
                 raise GraphError(
                     f"Line {row.line} of {request.path} has {cells[j]!r} in column "
                     f"{block.left + j + 1}. Put a number there, 0 for no edge."
                 )
             blank[k, columns[j]] = cells[j] in _NO_EDGE
-    hearing = vocabulary.ends_named(block.corner)[:1] == ["target"]  # as in "post \\ pre"
-    return from_matrix(values, labels, request, blank, "columns" if hearing else "rows")
+    titles = [row for row in table.rows[:TITLE_ROWS] if row.line < block.rows[0].line]
+    senders = margins.senders(block.corner, block.banner, table.comments + titles)
+    records = from_matrix(values, labels, request, blank, senders)
+    records.notes += notes
+    return records
 
 
 def from_matrix(
@@ -150,13 +207,14 @@ def from_matrix(
     n, gaps = len(labels), ~np.isfinite(weights)
     senders = request.senders or senders
     notes = []
-    if (gaps & (row == col)).any():
+    written = gaps if blank is None else gaps & ~blank[row, col]
+    if (written & (row == col)).any():
         notes.append("Entries on the diagonal that are not finite numbers are not self-loops.")
     # A symmetric matrix is often written by one half, the other being empty or NaN.
     empty = sorted(np.count_nonzero(gaps & side) for side in (row < col, row > col))
     half_written = n > 2 and empty == [0, n * (n - 1) // 2]
     if not half_written:
-        bad = gaps & (row != col) & (True if blank is None else ~blank[row, col])
+        bad = written & (row != col)
         if blank is not None and (gaps & (row != col)).any():
             notes.append("Empty cells are not edges.")
         for k in np.flatnonzero(bad)[:1]:

@@ -43,12 +43,12 @@ def from_table(request: Request) -> Records:
     if request.form == "edges" or request.source or request.target:
         return from_edge_list(table, request)
     if request.header is not False and (block := labelled_block(table.rows)):
-        return from_block(block, request)
+        return from_block(block, table, request)
     if request.form is None and named_header(table, request):
         return from_edge_list(table, request)
     block = plain_block(table.rows, request)
     if block and (request.form == "matrix" or _is_matrix(block, request)):
-        return from_block(block, request)
+        return from_block(block, table, request)
     if request.form == "matrix":
         raise GraphError(f"{request.path} has no block of numbers. Leave out form=matrix.")
     return from_edge_list(table, request)

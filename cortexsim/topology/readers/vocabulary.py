@@ -13,10 +13,12 @@ def _set(text: str) -> frozenset[str]:
 
 
 _ENDS = {
-    "source": _set("source sources src from pre presyn presynaptic sender sending origin upstream"),
+    "source": _set(
+        "source sources src from pre presyn presynaptic sender senders sending origin upstream"
+    ),
     "target": _set(
         "target targets tgt trg dst dest destination to post postsyn postsynaptic receiver "
-        "receiving recipient downstream"
+        "receivers receiving recipient downstream"
     ),
 }
 NODE_WORDS = _set(
@@ -28,7 +30,10 @@ _WEIGHTS = _set(
     "streamlines fibers fibres fln flne"
 )
 _BOOKKEEPING = _set("id ids idx index key unnamed suid row label name type year date x y z")
-_DISTANCES = _set("distance dist length delay latency cost time timestamp p pvalue")
+_DOUBTFUL = _set(
+    "distance dist length delay latency cost time timestamp p pvalue "
+    "layer group class cluster module community hemisphere subject animal dataset session trial"
+)
 
 
 def words(name: str) -> list[str]:
@@ -47,6 +52,14 @@ def end_columns(names: Sequence[str], end: str) -> list[int]:
     return [k for k in found if set(words(names[k])) <= _ENDS[end] | NODE_WORDS] or found
 
 
+def sole_end(heading: str) -> str | None:
+    """The end that a heading such as "Presynaptic cell" names, if it says no more."""
+    said = set(words(heading))
+    return next(
+        (end for end, own in _ENDS.items() if said & own and said <= own | NODE_WORDS), None
+    )
+
+
 def are_peers(first: str, second: str) -> bool:
     """Whether two headings name an edge's ends alike, as "node 1" and "node 2" do."""
     one, other = words(first), words(second)
@@ -56,7 +69,7 @@ def are_peers(first: str, second: str) -> bool:
 
 def is_weight(name: str) -> bool:
     found = set(words(name))
-    return bool(found & _WEIGHTS) and not found & (_BOOKKEEPING | _DISTANCES)
+    return bool(found & _WEIGHTS) and not found & (_BOOKKEEPING | _DOUBTFUL)
 
 
 def find(option: str, wanted: str, names: Sequence[str]) -> int:
@@ -74,7 +87,7 @@ def choose_weight(numeric: Sequence[str], request: Request, notes: list[str]) ->
     if not likely:
         notes.append("The file has no weights, so each record weighs 1.")
         return None
-    if len(likely) > 1 or set(words(likely[0])) & _DISTANCES:
+    if len(likely) > 1 or set(words(likely[0])) & _DOUBTFUL:
         raise GraphError(
             f"It is not clear what gives the weights in {request.path}; its edges have: "
             f"{listing(likely)}. Choose, as in weight={likely[0]}, or add weight=none."
