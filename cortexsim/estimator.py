@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from cortexsim import checks, extras, settings, topology
 from cortexsim.errors import SettingError
 from cortexsim.learning import Learning
-from cortexsim.rules import Rule, Santana
+from cortexsim.rules import FastICA, Rule, Santana
 from cortexsim.simulation import Simulation
 from cortexsim.stimuli import Stimuli
 
@@ -28,6 +28,9 @@ class TopographicICA(
     base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.BaseEstimator
 ):
     """Independent components, arranged on a graph so that neighbours' energies are correlated.
+
+    The topographic rules look for sparse sources. Those with lighter tails than a Gaussian's, such
+    as sine waves, are then separated from one another by FastICA, in no particular order.
 
     Args:
         n_components: by default one for each node of `graph` or, without a graph, the data's rank.
@@ -78,16 +81,18 @@ class TopographicICA(
         count = self._count(graph)
         stimuli = Stimuli.from_array(x, self.whiten, count if self.whiten else None, or_fewer=True)
         graph = _sheet(count or stimuli.dims) if graph is None else graph
-        sim = Simulation(
-            graph, stimuli, self._rule(), self.learning, precision=self.precision, seed=seed
-        )
+        rule = self._rule()
+        sim = Simulation(graph, stimuli, rule, self.learning, precision=self.precision, seed=seed)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             outcome = sim.run(limit=self.max_iter, progress=False)
+            weights = np.array(sim.weights)
+            if not isinstance(rule, FastICA) and len(graph) <= stimuli.dims:
+                _separate_flat_sources(weights, stimuli.samples, self.max_iter, seed)
         if outcome.reason == "step limit":
             warning = exceptions.ConvergenceWarning(f"Stopped at the {outcome}. Raise max_iter.")
             warnings.warn(warning, stacklevel=2)
-        self.components_ = sim.filters
-        self.mixing_ = (np.linalg.pinv(sim.weights).T @ stimuli.whitening.inverse).T
+        self.components_ = weights @ stimuli.whitening.matrix
+        self.mixing_ = (np.linalg.pinv(weights).T @ stimuli.whitening.inverse).T
         self.mean_ = stimuli.whitening.mean.copy()
         self.graph_, self.n_iter_ = sim.graph.copy(), sim.steps
         self._n_features_out = len(graph)
@@ -128,6 +133,25 @@ class TopographicICA(
         if isinstance(self.random_state, Integral):
             return int(self.random_state)
         return int(validation.check_random_state(self.random_state).randint(2**31 - 1))
+
+
+def _separate_flat_sources(
+    weights: np.ndarray, samples: np.ndarray, limit: int | None, seed: int
+) -> None:
+    """Rotate, in place, the rows of `weights` whose outputs are not sparse.
+
+    A rule that seeks sparseness mixes such sources as thoroughly as it can.
+    """
+    outputs = samples @ weights.T.astype(samples.dtype)
+    squares = outputs**2
+    kurtosis = np.mean(squares**2, 0, float) / np.mean(squares, 0, float) ** 2 - 3
+    scores = kurtosis / math.sqrt(24 / len(samples))  # standard normal, for Gaussian outputs
+    flat = np.flatnonzero(scores < 2)
+    if len(flat) > 1 and scores[flat].sum() < -3 * math.sqrt(len(flat)):
+        mixed = Stimuli.from_array(outputs[:, flat])
+        sim = Simulation(topology.unconnected(len(flat)), mixed, FastICA(), seed=seed)
+        sim.run(limit=limit, progress=False)
+        weights[flat] = sim.filters @ weights[flat]
 
 
 def _sheet(neurons: int) -> nx.Graph:

@@ -59,3 +59,17 @@ def test_a_short_run_warns_and_a_mismatch_is_refused():
         cs.TopographicICA(max_iter=2).fit(x)
     with pytest.raises(ValueError, match="has 5 nodes"):
         cs.TopographicICA(4, graph="ring:5").fit(x)
+
+
+@pytest.mark.parametrize("sparse", [0, 3])
+def test_sources_that_are_not_sparse_are_separated_too(sparse):
+    rng = np.random.default_rng(0)
+    time = np.linspace(0, 200, 4000)
+    flat = [np.sin(2 * time), np.sign(np.sin(3.1 * time)), rng.uniform(size=4000)]
+    sources = np.vstack([flat, rng.laplace(size=(sparse, 4000))])
+    n = len(sources)
+    x = sources.T @ rng.normal(size=(n, n))
+    ica = cs.TopographicICA(random_state=0)
+    found = ica.fit_transform(x)
+    assert np.abs(np.corrcoef(sources, found.T)[:n, n:]).max(axis=1).min() > 0.98
+    assert np.allclose(ica.inverse_transform(found), x)
