@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cortexsim import plot, report
+from cortexsim import plot, report, topology
 from cortexsim.experiments.results import TITLES, Case, Results
 
 # The measures that get a chart: the first few of these that apply.
@@ -20,8 +20,22 @@ def charts(results: Results, setting: str) -> str | None:
     if not names:
         return None
     lines = {TITLES[name]: results.lines(name, setting) for name in names}
+    if setting == "graph":
+        short = _without_folders({str(case["graph"]) for case in results.cases if "graph" in case})
+        lines = {
+            title: {
+                name: {short[str(k)]: v for k, v in line.items()} for name, line in each.items()
+            }
+            for title, each in lines.items()
+        }
     path = results.folder / f"figure-{setting}.png"
     return report.keep_figure(plot.setting_panels(lines, setting), path)
+
+
+def _without_folders(specs: set[str]) -> dict[str, str]:
+    """Each spec with its files' bare names, unless that would make two alike."""
+    short = {spec: topology.relocated_spec(spec, lambda file: file.name) for spec in specs}
+    return short if len(set(short.values())) == len(specs) else {spec: spec for spec in specs}
 
 
 def maps(results: Results, cases: Mapping[str, Case]) -> list[dict[str, Any]]:

@@ -126,3 +126,13 @@ def test_faulty_graphs_are_refused_before_anything_runs(tmp_path, graphs, messag
     with pytest.raises(cs.CortexsimError, match=message):
         compare(graphs, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_the_figure_names_graph_files_without_their_folder(tmp_path, monkeypatch):
+    (tmp_path / "loop.csv").write_text("pre,post\nA,B\nB,C\nC,D\nD,A\n")
+    figures, keep = [], cs.report.keep_figure
+    monkeypatch.setattr(cs.report, "keep_figure", lambda f, to: figures.append(f) or keep(f, to))
+    model = Model({"steps": 0, "stimuli": {"count": 1000}})
+    compare([str(tmp_path / "loop.csv")], model, 1, out=tmp_path / "out", workers=1)
+    labels = [label.get_text() for label in figures[0].axes[0].get_yticklabels()]
+    assert labels == ["loop.csv", "loop.csv+shuffle", "loop.csv+unwired"]
