@@ -64,7 +64,14 @@ def add_graph_file_flags(parser: argparse.ArgumentParser) -> None:
 def with_graph_file_flags(spec: str, args: argparse.Namespace) -> str:
     from cortexsim import topology
 
-    return topology.with_options(spec, **{flag: getattr(args, flag) for flag in GRAPH_FILE_FLAGS})
+    flags = {flag: getattr(args, flag) for flag in GRAPH_FILE_FLAGS}
+    given = [flag for flag, value in flags.items() if value is not None]
+    if given and not topology.spec_files(spec):
+        remedy = f"Leave it out, or write an option of the graph as {spec},NAME=VALUE."
+        if given[0] in ("variable", "sheet"):
+            remedy = f"For a file of stimuli, use --set stimuli.{given[0]}=NAME."
+        raise SettingError(f"--{given[0]} is for graph files, and {spec} is not one. {remedy}")
+    return topology.with_options(spec, **flags)
 
 
 def model_from(name: str, args: argparse.Namespace) -> "Model":

@@ -50,8 +50,9 @@ def run(args: argparse.Namespace) -> None:
     model = model.override({"graph": options.with_graph_file_flags(spec, args)})
     if args.animate and "weights" not in model.table["monitors"]:
         model = model.override({"monitors.weights": 10})
-    out = Path(args.out) if args.out else folder.new_folder(Path(args.model).stem)
-    with _resumable(out):
+    name = Path(args.model).stem
+    place = contextlib.nullcontext(Path(args.out)) if args.out else folder.new_folder(name)
+    with place as out, _resumable(out):
         sim = folder.run(model, out, overwrite=args.overwrite, threads=args.threads)
     _summarize(sim, out, start)
 

@@ -1,7 +1,10 @@
 """A run in its own folder: checkpoints while it lasts, and a result and a report when it ends."""
 
+import contextlib
 import itertools
+import os
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from cortexsim import atomic
@@ -33,10 +36,27 @@ class Checkpoints:
             self._due = now + max(self.PERIOD, 50 * (now - start))
 
 
-def new_folder(name: str) -> Path:
-    """The first of runs/NAME-1, runs/NAME-2, ... that does not exist yet."""
-    folders = (Path("runs") / f"{name}-{number}" for number in itertools.count(1))
-    return next(folder for folder in folders if not folder.exists())
+@contextlib.contextmanager
+def new_folder(name: str) -> Iterator[Path]:
+    """Make the first of runs/NAME-1, runs/NAME-2, ... that is free. It goes if it stays empty.
+
+    Making it at once keeps runs that start together from choosing the same one.
+    """
+    for number in itertools.count(1):
+        folder = Path("runs") / f"{name}-{number}"
+        try:
+            folder.mkdir(parents=True)
+            break
+        except OSError as error:
+            if not os.path.lexists(folder):
+                raise StorageError(
+                    f"Cannot make {folder}: {error.strerror}. Choose another folder with --out."
+                ) from error
+    try:
+        yield folder
+    finally:
+        with contextlib.suppress(OSError):
+            os.removedirs(folder)
 
 
 def run(

@@ -60,7 +60,10 @@ class SampleFile(Source):
         """The samples (n, pixels), their shape in the file, and notes on what was left out."""
         path = self.files.paths[0]
         if suffix(path) in DECODERS:
-            raise DataError(f"{path} is an image, not a matrix of samples. Use from_images.")
+            raise DataError(
+                f"{path} is an image, not a matrix of samples. "
+                "Use --images (in Python, from_images)."
+            )
         is_table = suffix(path) not in ARRAY_FORMATS
         for name in ("variable",) if is_table else ("sheet", "columns"):
             if getattr(self, name) is not None:

@@ -34,7 +34,10 @@ def read_variable(path: Path, variable: str | None, least: int) -> list[np.ndarr
         return []
     if variable is None and len(groups) > 1:
         listed = ", ".join(f"{name} {arrays[group[0]].shape}" for name, group in groups.items())
-        raise DataError(f"{path} holds several arrays: {listed}. Name one with variable.")
+        raise DataError(
+            f"{path} holds several arrays: {listed}. "
+            "Set stimuli.variable (in Python, variable) to one of them."
+        )
     chosen = next(iter(groups)) if variable is None else checks.choice("variable", variable, groups)
     return [_dense(arrays[name], path) for name in groups[chosen]]
 

@@ -100,6 +100,8 @@ def test_models_and_graphs_are_listed_and_described(capsys):
         (["run", "--alpha", "nan"], "finite"),
         (["run", "--set", "alpha"], "KEY=VALUE"),
         (["run", *TINY, "--out", "broken.toml"], "Cannot write"),
+        (["run", "--variable", "X"], "--set stimuli.variable="),
+        (["run", "--weight", "synapses"], "is for graph files"),
         (["resume", "."], "holds no run"),
         (["report", "."], "Cannot open"),
         (["graph", "gird:3x3"], "Did you mean 'grid'"),
@@ -178,3 +180,10 @@ folder.run("model.toml", "out")
         weights("out"), Experiment.prepare(Model.load("model.toml")).run().weights
     )
     assert not list(Path("out").glob(".*"))
+
+
+def test_runs_that_start_together_get_their_own_folders():
+    with folder.new_folder("demo") as first, folder.new_folder("demo") as second:
+        (second / "model.toml").touch()
+    assert first != second
+    assert list(Path("runs").iterdir()) == [second]
