@@ -82,7 +82,9 @@ class Vectorized:
 
     def propose(self, moving: np.ndarray) -> None:
         self._proposals = self._lesson.update(self._ahead, self._evidence)
-        self._proposals[~moving] = self._weights[~moving]
+        if not moving.all():
+            # Not in place: the update may be the evidence itself, which is still needed.
+            self._proposals = np.where(moving[:, None], self._proposals, self._weights)
 
     def inhibit(self, wiring: Wiring | None, moving: np.ndarray, workers: int) -> None:
         sent = Claim.of(self._proposals, moving)

@@ -222,3 +222,11 @@ def test_a_subclass_of_neuron_runs_on_agents_only(tmp_path):
     with pytest.raises(cs.CortexsimError, match="neuron="):
         cs.load(tmp_path / "deaf.npz").step()
     assert cs.load(tmp_path / "deaf.npz", neuron=Deaf).run(1).steps == 4
+
+
+def test_resting_neurons_keep_their_evidence_for_the_repulsion():
+    options = {"learning": FixedPoint(), "schedule": cs.Schedule(update_fraction=0.5)}
+    graph, stimuli = nx.path_graph(8), sparse_samples(dims=2)
+    agents, vectorized = (cs.Simulation(graph, stimuli, backend=b, **options) for b in BACKENDS)
+    assert agents.run(2) == vectorized.run(2)
+    assert np.array_equal(agents.weights, vectorized.weights)
