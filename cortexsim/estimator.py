@@ -29,8 +29,8 @@ class TopographicICA(
 ):
     """Independent components, arranged on a graph so that neighbours' energies are correlated.
 
-    The topographic rules look for sparse sources. Those with lighter tails than a Gaussian's, such
-    as sine waves, are then separated from one another by FastICA, in no particular order.
+    Topographic rules look for sparse sources. Under the default rule, those with lighter tails than
+    a Gaussian's, such as sine waves, are then separated by FastICA, in no particular order.
 
     Args:
         n_components: by default one for each node of `graph` or, without a graph, the data's rank.
@@ -86,7 +86,7 @@ class TopographicICA(
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             outcome = sim.run(limit=self.max_iter, progress=False)
             weights = np.array(sim.weights)
-            if not isinstance(rule, FastICA) and len(graph) <= stimuli.dims:
+            if self.rule == "santana" and len(graph) <= stimuli.dims:
                 _separate_flat_sources(weights, stimuli.samples, self.max_iter, seed)
         if outcome.reason == "step limit":
             warning = exceptions.ConvergenceWarning(f"Stopped at the {outcome}. Raise max_iter.")
