@@ -129,7 +129,7 @@ def test_loading_with_another_rule_is_a_change(tmp_path):
     assert changed.changes == sim.changes
 
 
-@pytest.mark.parametrize("damaged", [b"(500,)", b"(600,("])
+@pytest.mark.parametrize("damaged", [b"(400,)", b"(600,("])
 def test_damage_to_a_long_arrays_shape_is_noticed(damaged, tmp_path):
     sim, path = tiny(), tmp_path / "sim.npz"
     sim.run(599)
