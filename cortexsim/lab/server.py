@@ -54,7 +54,7 @@ def serve(
         check_unused_sessions_milliseconds=1_000,
     )
     # Ending as Ctrl+C does lets the uploads be deleted on the way out.
-    signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGINT))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     server.io_loop.add_callback(
         lambda: asyncio.get_running_loop().set_exception_handler(_unless_tab_closed)
     )

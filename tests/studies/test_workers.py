@@ -85,6 +85,8 @@ def test_ctrl_c_keeps_the_finished_runs_and_leaves_no_process(tiny, tmp_path):
     file, out = tmp_path / "sweep.toml", tmp_path / "out"
     file.write_text(f"{tiny.to_toml()}\n[vary]\nsteps = [1, 2, 3, 10_000_000, 20_000_000]\n")
     command = [sys.executable, "-m", "cortexsim", "sweep", file, "--out", out, "--workers", "2"]
+    # A shell's background jobs ignore Ctrl-C, and so would their children.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
         try:
             until(lambda: len(list(out.glob("runs/*/run.json"))) == 3)
