@@ -28,7 +28,9 @@ def describe(
 
 def _network(graph: nx.Graph, setup: Setup) -> str:
     dead = int((~setup.alive).sum())
-    neurons = f"{len(graph):,} neurons" + (f" ({dead:,} lesioned)" if dead else "")
+    neurons = f"{len(graph):,} neuron{'s' * (len(graph) > 1)}" + (
+        f" ({dead:,} lesioned)" if dead else ""
+    )
     arcs = setup.wiring.incoming.nnz
     edges = f"{arcs:,} directed edges" if graph.is_directed() else f"{arcs // 2:,} edges"
     name = f"{graph.name}: " if graph.name else ""

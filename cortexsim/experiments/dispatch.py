@@ -20,6 +20,7 @@ from cortexsim.experiments.results import Results
 from cortexsim.experiments.shelf import TABLE, Shelf
 from cortexsim.experiments.workers import Shared, Workers, hire
 from cortexsim.files.opening import PathLike
+from cortexsim.simulation import bar_is_hidden
 from cortexsim.stimuli import Stimuli
 
 
@@ -31,10 +32,9 @@ def execute(
     progress: bool | None,
 ) -> Results:
     """Do those of the runs that `out` does not hold yet, and write the table of them all."""
-    hidden = None if progress is None else not progress
     with (
         contextlib.closing(hire(workers, scheduler, len(runs))) as hired,
-        tqdm(total=len(runs), disable=hidden, unit=" runs", smoothing=0) as bar,
+        tqdm(total=len(runs), disable=bar_is_hidden(progress), unit=" runs", smoothing=0) as bar,
     ):
         shelf = Shelf(out)
         dispatcher = _Dispatcher(runs, shelf, hired, bar)

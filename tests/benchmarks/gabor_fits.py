@@ -57,7 +57,7 @@ def compare(name, fields):
 def main(images=None):
     stimuli = cs.Stimuli.from_images(images, patch=SIZE, count=50_000, dims=256, remove_dc=False)
     sim = cs.Simulation(cs.topology.grid(16, 16), stimuli, precision="float32")
-    sim.run(150)
+    sim.run()
     compare("256 basis functions", sim.basis)
     compare("256 filters", sim.filters)
 

@@ -64,18 +64,19 @@ class Job:
     def plain_step(self):
         """Seconds for Eq. 5 and an SVD in plain NumPy, on whole float64 arrays."""
         w, a = self.w, self.a
-        return best_time(lambda: reference.equation_5(w, self.x, a, ALPHA))
+        # Its large arrays make it erratic, and a slow reading would flatter every ratio.
+        return best_time(lambda: reference.equation_5(w, self.x, a, ALPHA), repeats=8)
 
     @cached_property
     def products(self):
         """Seconds for the two float64 matrix products that no step can avoid."""
         w = self.w
-        return best_time(lambda: (w @ self.x.T) @ self.x)
+        return best_time(lambda: (w @ self.x.T) @ self.x, repeats=5)
 
     def simulation(self, *args, **options):
         return cs.Simulation(self.graph, self.stimuli, *args, **options)
 
-    def full_step(self, rule=None, repeats=3, **options):
+    def full_step(self, rule=None, repeats=5, **options):
         self.simulation(rule, cs.learning.Online(), **options).step()  # Loads the compiled code.
         return best_time(self.simulation(rule, cs.learning.FixedPoint(), **options).step, repeats)
 

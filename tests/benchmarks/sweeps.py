@@ -28,11 +28,8 @@ def alone(model, cache, folder):
     return time.perf_counter() - start
 
 
-def main(images=None):
-    if default_threads() < 2:
-        print("A sweep on two workers needs two cores.")
-        return
-    model = Model({"graph": "grid:10x10", "stimuli": {"images": images}})
+def measure(graph, images):
+    model = Model({"graph": graph, "stimuli": {"images": images}})
     with tempfile.TemporaryDirectory() as folder:
         alone(model.override({"steps": 2}), {}, folder)  # Loads the compiled kernels.
         total = 0
@@ -46,10 +43,18 @@ def main(images=None):
     assert not results.failed, results.summary()
     inside = sum(row["seconds"] for row in results.rows)
     print(
-        f"{len(results.rows)} runs of 10×10 neurons: {total:.1f} s on one thread, "
+        f"{len(results.rows)} runs on {graph}: {total:.1f} s on one thread, "
         f"{together:.1f} s on two workers ({inside / 2:.1f} s of it in the runs); "
         f"{together / (total / 2):.2f}× half their sum (target {TARGET}×)"
     )
+
+
+def main(images=None):
+    if default_threads() < 2:
+        print("A sweep on two workers needs two cores.")
+        return
+    for graph in ("grid:10x10", "grid:12x12"):
+        measure(graph, images)
 
 
 if __name__ == "__main__":
