@@ -128,11 +128,11 @@ def _finish(
     experiment: Experiment, sim: Simulation, folder: Path, progress: bool | None
 ) -> Simulation:
     def keep_before_event(sim: Simulation) -> None:
-        from cortexsim import plot
+        from cortexsim import report
 
         name = f"before_event_{sim.annotations['events_done'] + 1}"
         sim.save(folder / f"{name}.npz")
-        plot.save(plot.receptive_fields(sim), folder / f"{name}.png")
+        report.write_picture(sim, folder / f"{name}.png")
 
     sim.annotations |= {"model": experiment.model.table, "fingerprint": experiment.fingerprint}
     checkpoints = Checkpoints(folder / CHECKPOINT)

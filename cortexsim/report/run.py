@@ -32,10 +32,7 @@ def write(source: "Source", folder: str | os.PathLike[str], seed: int = 0) -> an
     """
     folder, cortex = Path(folder), analysis.CorticalMap.of(source)
     mosaic = plot.Mosaic.of(cortex.graph, cortex.patch_shape)
-    ax = plot.receptive_fields(cortex, canvas.detached(canvas.fitting(mosaic.shape)), mosaic=mosaic)
-    picture = canvas.encode(ax, "png")
-    with atomic.replacing(folder / "receptive_fields.png") as file:
-        file.write(picture)
+    picture = write_picture(cortex, folder / "receptive_fields.png", mosaic)
 
     measures = analysis.measure(cortex, seed)
     metrics = json.dumps(measures.to_json(), indent=2, allow_nan=False)
@@ -62,6 +59,17 @@ def write(source: "Source", folder: str | os.PathLike[str], seed: int = 0) -> an
     )
     atomic.write_text(folder / "report.html", page)
     return measures
+
+
+def write_picture(source: "Source", path: Path, mosaic: plot.Mosaic | None = None) -> bytes:
+    """Write the receptive fields as a PNG, and return it. No figure is left open."""
+    cortex = analysis.CorticalMap.of(source, samples=False)
+    mosaic = mosaic or plot.Mosaic.of(cortex.graph, cortex.patch_shape)
+    ax = plot.receptive_fields(cortex, canvas.detached(canvas.fitting(mosaic.shape)), mosaic=mosaic)
+    picture = canvas.encode(ax, "png")
+    with atomic.replacing(path) as file:
+        file.write(picture)
+    return picture
 
 
 def _learning(sim: "Simulation") -> cards.Card:

@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from PIL import Image
@@ -137,6 +138,7 @@ def test_resume_ends_on_the_same_bits(moment, monkeypatch, capsys, no_report):
     Path("model.toml").write_text(EVENTFUL)
     whole = Experiment.prepare(Model.load("model.toml")).run()
     interrupt_at(moment % (whole.steps + 1), monkeypatch)
+    figures = plt.get_fignums()
     assert main(["run", "model.toml", "--out", "out"]) == 130
     assert "cortexsim resume out" in capsys.readouterr().err
     assert main(["resume", "out"]) == main(["resume", "out"]) == 0
@@ -145,6 +147,7 @@ def test_resume_ends_on_the_same_bits(moment, monkeypatch, capsys, no_report):
     assert resumed.changes == whole.changes
     assert resumed.monitors["objective"].readings == whole.monitors["objective"].readings
     assert cs.load("out/before_event_1.npz").steps == 10
+    assert plt.get_fignums() == figures
 
 
 @pytest.mark.parametrize("changed", ["photo.png", "edges.csv"])
