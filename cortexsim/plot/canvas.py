@@ -18,6 +18,8 @@ HUES = ["#e5566b", "#e08a2e", "#a9ac2a", "#3fb56f", "#22aebd", "#4a8be8", "#9a6b
 ANGLES = LinearSegmentedColormap.from_list("angles", [*HUES, HUES[0]])
 CHART = (4.4, 3.0)
 DPI = 160.0
+# matplotlib needs some 60 bytes for each dot that it draws.
+MOST_DOTS = 6.2e6
 
 
 def detached(size: tuple[float, float] | None = None) -> Axes:
@@ -64,6 +66,7 @@ def encode(drawing: Axes | Figure, kind: str, most_dpi: float = 500) -> bytes:
         for ax in figure.axes
         for image in ax.images
     ]
+    most_dpi = min(most_dpi, (MOST_DOTS / figure.get_size_inches().prod()) ** 0.5)
     file = io.BytesIO()
     figure.savefig(file, format=kind, dpi=min(max([DPI, *sharp]), most_dpi), facecolor="white")
     return file.getvalue()
