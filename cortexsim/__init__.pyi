@@ -7,13 +7,13 @@ from . import report as report
 from . import rules as rules
 from . import stimuli as stimuli
 from . import topology as topology
-from .engine.decorrelation import LateralInhibition as LateralInhibition
-from .engine.decorrelation import Symmetric as Symmetric
+from .engine.asynchrony import Schedule as Schedule
+from .engine.competition import LateralInhibition as LateralInhibition
+from .engine.competition import Symmetric as Symmetric
 from .engine.neuron import Neuron as Neuron
-from .engine.schedule import Schedule as Schedule
 from .errors import CortexsimError as CortexsimError
 from .estimator import TopographicICA as TopographicICA
-from .rule_check import check_rule as check_rule
 from .simulation import Simulation as Simulation
 from .simulation import load as load
+from .simulation.rule_check import check_rule as check_rule
 from .stimuli import Stimuli as Stimuli

@@ -9,11 +9,12 @@ import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cortexsim import checks, extras, settings, topology
+from cortexsim import topology
+from cortexsim._util import checks, extras
 from cortexsim.errors import SettingError
 from cortexsim.learning import Learning
 from cortexsim.rules import FastICA, Rule, Santana
-from cortexsim.simulation import Simulation
+from cortexsim.simulation import Simulation, settings
 from cortexsim.stimuli import Stimuli
 
 extras.require("sklearn", "sklearn", "TopographicICA")

@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from cortexsim import checks
+from cortexsim._util import checks
 from cortexsim.rules import Rule
 
 

@@ -26,12 +26,12 @@ from .orientation_maps import orientation_map as orientation_map
 from .orientation_maps import pinwheel_density as pinwheel_density
 from .pooling import phase_modulation as phase_modulation
 from .pooling import wiring_length as wiring_length
+from .registry import measure as measure
 from .responses import Sparseness as Sparseness
 from .responses import energy_correlations as energy_correlations
 from .responses import largest_cosines as largest_cosines
 from .responses import sparseness as sparseness
 from .stability import Stability as Stability
 from .stability import rotation_stability as rotation_stability
-from .survey import measure as measure
 from .tuning import Tuning as Tuning
 from .tuning import grating_tuning as grating_tuning

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import networkx as nx
 import numpy as np
 
-from cortexsim import checks
+from cortexsim._util import checks
 from cortexsim.errors import CortexsimError, DataError
 
 if TYPE_CHECKING:

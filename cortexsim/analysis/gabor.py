@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cortexsim import threads
+from cortexsim._util import threads
 from cortexsim.analysis import gabor_solver as solver
 from cortexsim.analysis.cortical_map import unit_rows
 from cortexsim.analysis.tuning import patches

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from cortexsim import limits
+from cortexsim._util import limits
 from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable, rows, unit_rows
 from cortexsim.analysis.neighbourhood import Neighbourhood
 from cortexsim.analysis.nulls import NullTest

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cortexsim import checks
+from cortexsim._util import checks
 from cortexsim.analysis import nulls, tuning
 from cortexsim.analysis.claims import CLAIMS, SCALARS
 from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable

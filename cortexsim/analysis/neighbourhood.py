@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from cortexsim import threads
+from cortexsim._util import threads
 from cortexsim.analysis import nulls
 from cortexsim.analysis.cortical_map import NotApplicable
 from cortexsim.errors import DataError

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cortexsim import checks, threads
+from cortexsim._util import checks, threads
 from cortexsim.analysis.cortical_map import NotApplicable
 
 DRAWS = 999

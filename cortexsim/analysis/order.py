@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from cortexsim import limits
+from cortexsim._util import limits
 from cortexsim.analysis import nulls
 from cortexsim.analysis.cortical_map import NotApplicable, rows, unit_rows
 from cortexsim.analysis.neighbourhood import MOST_PAIRS, Graph, Neighbourhood, sample

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import networkx as nx
 import numpy as np
 
-from cortexsim import threads
+from cortexsim._util import threads
 from cortexsim.analysis import nulls
 from cortexsim.analysis.cortical_map import NotApplicable
-from cortexsim.analysis.sheet import Sheet
+from cortexsim.analysis.raster import Sheet
 from cortexsim.errors import DataError
 
 NOISE_MAPS = 399

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from cortexsim import limits, threads
+from cortexsim._util import limits, threads
 from cortexsim.analysis import order, tuning
 from cortexsim.analysis.cortical_map import NotApplicable
 from cortexsim.analysis.neighbourhood import MOST_PAIRS, Graph, Neighbourhood, sample

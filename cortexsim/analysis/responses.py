@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cortexsim import limits, threads
+from cortexsim._util import limits, threads
 from cortexsim.analysis import nulls
 from cortexsim.analysis.cortical_map import NotApplicable, rows, unit_rows
 from cortexsim.errors import DataError

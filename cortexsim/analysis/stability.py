@@ -23,7 +23,7 @@ from dataclasses import dataclass
 import networkx as nx
 import numpy as np
 
-from cortexsim import limits, threads
+from cortexsim._util import limits, threads
 from cortexsim.analysis.cortical_map import NotApplicable, rows
 from cortexsim.errors import DataError
 from cortexsim.rules import Santana

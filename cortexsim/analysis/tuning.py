@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from cortexsim import threads
+from cortexsim._util import threads
 from cortexsim.analysis.cortical_map import NotApplicable, as_images
 
 SMALLEST_PATCH = 5

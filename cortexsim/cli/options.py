@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from cortexsim.errors import SettingError
 
 if TYPE_CHECKING:
-    from cortexsim.experiments.model import Model
+    from cortexsim.experiments.runs.model import Model
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -76,7 +76,7 @@ def with_graph_file_flags(spec: str, args: argparse.Namespace) -> str:
 
 def model_from(name: str, args: argparse.Namespace) -> "Model":
     """The named model, with the flags of `add_model_flags` applied."""
-    from cortexsim.experiments.model import Model
+    from cortexsim.experiments.runs.model import Model
 
     flags = {key: getattr(args, flag) for flag, (key, *_) in MODEL_FLAGS.items()}
     given = {key: value for key, value in flags.items() if value is not None}

@@ -43,7 +43,7 @@ def register(commands: options.Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     """learn a map, and write its picture and report"""
     start = time.perf_counter()
-    from cortexsim.experiments import folder
+    from cortexsim.experiments.runs import folder
 
     model = options.model_from(args.model, args)
     spec = model.table["graph"] if args.graph is None else args.graph
@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
 def resume(args: argparse.Namespace) -> None:
     """finish an interrupted run, on the same bits"""
     start = time.perf_counter()
-    from cortexsim.experiments import folder
+    from cortexsim.experiments.runs import folder
 
     with _resumable(Path(args.folder)):
         sim = folder.resume(args.folder, threads=args.threads)
@@ -69,7 +69,7 @@ def resume(args: argparse.Namespace) -> None:
 
 def report(args: argparse.Namespace) -> None:
     """rebuild a run's picture, report and tables"""
-    from cortexsim.experiments import folder
+    from cortexsim.experiments.runs import folder
 
     folder.write_report(folder.result(args.folder, source=args.images), args.folder)
     print(f"Wrote {Path(args.folder) / 'report.html'}")
@@ -77,7 +77,7 @@ def report(args: argparse.Namespace) -> None:
 
 def models(args: argparse.Namespace) -> None:
     """list the models that come with cortexsim"""
-    from cortexsim.experiments import gallery
+    from cortexsim.experiments.runs import gallery
 
     for name, description in gallery.descriptions().items():
         print(f"{name:<20}{description}")
@@ -86,7 +86,7 @@ def models(args: argparse.Namespace) -> None:
 
 @contextlib.contextmanager
 def _resumable(out: Path) -> Iterator[None]:
-    from cortexsim.experiments import folder
+    from cortexsim.experiments.runs import folder
 
     try:
         yield

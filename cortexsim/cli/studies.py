@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cortexsim.cli import options
 
 if TYPE_CHECKING:
-    from cortexsim.experiments.results import Results
+    from cortexsim.experiments.sweeps.results import Results
 
 
 def register(commands: options.Commands) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cortexsim import kernels, threads
+from cortexsim._util import kernels, threads
 from cortexsim.learning import Pace
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cortexsim import kernels
+from cortexsim._util import kernels
 from cortexsim.engine.batches import Part, Sampler
 from cortexsim.errors import SettingError
 from cortexsim.learning import Evidence

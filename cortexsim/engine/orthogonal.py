@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from scipy import linalg
 
-from cortexsim import threads
+from cortexsim._util import threads
 
 ROWS_PER_PIECE = 128
 TOO_FEW_TO_SHARE = 192

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cortexsim import threads
+from cortexsim._util import threads
 from cortexsim.engine.backend import Activity, Backend, Lesson
 from cortexsim.engine.batches import Part, Sampler
 from cortexsim.engine.block import Arithmetic, Block
-from cortexsim.engine.decorrelation import Population
+from cortexsim.engine.competition import Population
 from cortexsim.engine.progress import Mark, Progress, Reason
 from cortexsim.engine.setup import Setup, Stream
 from cortexsim.errors import SettingError

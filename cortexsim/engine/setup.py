@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from cortexsim import checks
-from cortexsim.engine.decorrelation import Decorrelation
-from cortexsim.engine.schedule import Schedule
+from cortexsim._util import checks
+from cortexsim.engine.asynchrony import Schedule
+from cortexsim.engine.competition import Decorrelation
 from cortexsim.errors import GraphError, SettingError
 from cortexsim.learning import Learning, Problem
 from cortexsim.rules import Rule

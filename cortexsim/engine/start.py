@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cortexsim import threads
+from cortexsim._util import threads
 from cortexsim.engine.orthogonal import orthonormalized
 from cortexsim.engine.setup import Setup, Stream
 from cortexsim.errors import SettingError

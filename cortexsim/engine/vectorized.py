@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 from scipy import sparse
 
-from cortexsim import kernels, threads
+from cortexsim._util import kernels, threads
 from cortexsim.engine.agents import partners
 from cortexsim.engine.backend import Activity, Lesson
 from cortexsim.engine.block import Block, signal

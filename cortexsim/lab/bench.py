@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from cortexsim import checks, topology
+from cortexsim import topology
+from cortexsim._util import checks
 from cortexsim.errors import GraphError, LimitError, SettingError
-from cortexsim.experiments import Experiment, Model, stimulus_tables
-from cortexsim.files.opening import PathLike
+from cortexsim.experiments import Experiment, Model
+from cortexsim.experiments.runs import stimulus_tables
+from cortexsim.io.opening import PathLike
 from cortexsim.lab import bundle, menus
 from cortexsim.lab.trial import Trial
 from cortexsim.lab.uploads import File, Uploads

@@ -10,10 +10,10 @@ from pathlib import Path
 import tomli_w
 
 from cortexsim import topology
+from cortexsim.io import result_files
 from cortexsim.lab import drawing
 from cortexsim.lab.trial import Trial
 from cortexsim.lab.uploads import Uploads
-from cortexsim.storage import archive
 
 PICTURE_ZOOM = 6
 
@@ -52,7 +52,7 @@ def _result(trial: Trial, root: Path) -> bytes:
     """The saved simulation, which looks for its uploads in the folder where it is opened."""
     path = root / "result.npz"
     trial.sim.save(path)
-    header, arrays = archive.read(path)
+    header, arrays = result_files.read(path)
     prefix = json.dumps(f"{root}{os.sep}")[1:-1]
-    archive.write(path, json.loads(json.dumps(header).replace(prefix, "")), arrays)
+    result_files.write(path, json.loads(json.dumps(header).replace(prefix, "")), arrays)
     return path.read_bytes()

@@ -8,10 +8,10 @@ import jinja2
 import numpy as np
 from PIL import Image
 
+from cortexsim._util.threads import serial_blas
 from cortexsim.engine.scheduler import PHASES
 from cortexsim.lab import signals
 from cortexsim.lab.trial import Trial
-from cortexsim.threads import serial_blas
 from cortexsim.topology import Wiring
 
 MOST_EDGES_DRAWN = 3_000

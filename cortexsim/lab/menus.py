@@ -1,6 +1,6 @@
 """What the lab offers, by the names in its menus. Each choice is a piece of a model file."""
 
-from cortexsim.experiments.stimulus_tables import Table
+from cortexsim.experiments.runs.stimulus_tables import Table
 
 # All have 100 neurons, so that any two can be compared fairly.
 WIRINGS = {

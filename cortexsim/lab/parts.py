@@ -3,7 +3,7 @@
 from importlib import resources
 from typing import TYPE_CHECKING
 
-from cortexsim import extras
+from cortexsim._util import extras
 
 if TYPE_CHECKING:
     import panel as pn

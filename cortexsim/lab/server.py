@@ -6,9 +6,9 @@ import socket
 import webbrowser
 from typing import Any
 
-from cortexsim import checks
+from cortexsim._util import checks
 from cortexsim.errors import SettingError
-from cortexsim.files.opening import PathLike
+from cortexsim.io.opening import PathLike
 from cortexsim.lab.bench import Bench
 from cortexsim.lab.parts import pn
 from cortexsim.lab.uploads import MOST_BYTES_AT_ONCE

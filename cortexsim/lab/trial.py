@@ -7,8 +7,9 @@ import numpy as np
 
 from cortexsim import analysis
 from cortexsim.errors import SettingError
-from cortexsim.experiments import Experiment, Model, events
-from cortexsim.experiments.stimulus_tables import Table
+from cortexsim.experiments import Experiment, Model
+from cortexsim.experiments.runs import events
+from cortexsim.experiments.runs.stimulus_tables import Table
 from cortexsim.plot import Mosaic
 
 ORDER_SAMPLES = 4_000

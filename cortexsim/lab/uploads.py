@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cortexsim import atomic
+from cortexsim._util import atomic
 from cortexsim.errors import CortexsimError, DataError, LimitError
 
 MOST_BYTES_AT_ONCE = 50_000_000

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from cortexsim import atomic, checks
+from cortexsim._util import atomic, checks
 
 INK, MUTED, FAINT = "#1f2933", "#66727f", "#d5dae0"
 BLUE, RED = "#2a68a8", "#c84836"

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
-from cortexsim import checks
+from cortexsim._util import checks
 from cortexsim.analysis import tuning
 from cortexsim.analysis.claims import CLAIMS
 from cortexsim.analysis.cortical_map import NotApplicable

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from cortexsim import atomic, checks
+from cortexsim._util import atomic, checks
 from cortexsim.errors import SettingError
 from cortexsim.plot import mosaic
 

@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize, to_rgba_array
 from scipy import ndimage
 
-from cortexsim import checks
+from cortexsim._util import checks
 from cortexsim.analysis.measures import Measures
 from cortexsim.plot import canvas, fields
 from cortexsim.plot.mosaic import Mosaic

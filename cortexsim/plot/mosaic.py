@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import networkx as nx
 import numpy as np
 
-from cortexsim import limits
+from cortexsim._util import limits
 from cortexsim.analysis.cortical_map import as_images, rows
 from cortexsim.plot.placement import tile_places
 

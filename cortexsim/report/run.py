@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cortexsim import analysis, atomic, plot
+from cortexsim import analysis, plot
+from cortexsim._util import atomic
 from cortexsim.plot import canvas
 from cortexsim.report import cards, pages, tables
 

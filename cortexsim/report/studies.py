@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from matplotlib.figure import Figure
 from PIL import Image
 
-from cortexsim import atomic
+from cortexsim._util import atomic
 from cortexsim.plot import canvas
 from cortexsim.plot.mosaic import Mosaic
 from cortexsim.report import pages

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from numbers import Real
 
-from cortexsim import atomic
+from cortexsim._util import atomic
 
 
 def write_csv(path: str | os.PathLike[str], columns: Mapping[str, Sequence[object]]) -> None:

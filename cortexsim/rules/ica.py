@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from cortexsim import checks
+from cortexsim._util import checks
 from cortexsim.errors import GraphError
 from cortexsim.rules.base import Rule
 from cortexsim.rules.nonlinearities import log_cosh

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cortexsim import kernels
+from cortexsim._util import kernels
 from cortexsim.errors import RuleError, SettingError
 
 Elementwise = Callable[[np.ndarray], np.ndarray]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cortexsim import checks
+from cortexsim._util import checks
 from cortexsim.rules.base import Rule
 from cortexsim.rules.nonlinearities import NONLINEARITIES, Nonlinearity
 from cortexsim.topology.wiring import Wiring

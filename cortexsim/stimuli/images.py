@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from cortexsim import checks, limits
+from cortexsim._util import checks, limits
 from cortexsim.errors import DataError
-from cortexsim.files.opening import PathLike
+from cortexsim.io.image_files import DECODERS, Page
+from cortexsim.io.opening import PathLike
 from cortexsim.stimuli import stacks, values
-from cortexsim.stimuli.decoding import DECODERS, Page
 from cortexsim.stimuli.sources import Files, Record, absolute
 from cortexsim.stimuli.variables import read_variable
 

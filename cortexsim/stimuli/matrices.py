@@ -8,12 +8,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cortexsim import checks
+from cortexsim._util import checks
 from cortexsim.errors import DataError, SettingError
-from cortexsim.files.arrays import ARRAY_FORMATS
-from cortexsim.files.opening import suffix
+from cortexsim.io.arrays import ARRAY_FORMATS
+from cortexsim.io.image_files import DECODERS
+from cortexsim.io.opening import suffix
 from cortexsim.stimuli import values
-from cortexsim.stimuli.decoding import DECODERS
 from cortexsim.stimuli.sources import Files, Raw, Record, Source
 from cortexsim.stimuli.tabular import read_samples
 from cortexsim.stimuli.variables import read_variable

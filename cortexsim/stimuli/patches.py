@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cortexsim import checks, limits, threads
+from cortexsim._util import checks, limits, threads
 from cortexsim.errors import DataError
+from cortexsim.io.image_files import Page
 from cortexsim.stimuli import values
-from cortexsim.stimuli.decoding import Page
 from cortexsim.stimuli.images import Album
 from cortexsim.stimuli.sources import HELD_OUT, Raw, Record, Source
 

@@ -14,7 +14,7 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from cortexsim import checks, limits, threads
+from cortexsim._util import checks, limits, threads
 from cortexsim.stimuli import values
 from cortexsim.stimuli.sources import HELD_OUT, Raw, Record, Source
 from cortexsim.topology.wiring import Wiring

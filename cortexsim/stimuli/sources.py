@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from cortexsim.errors import DataError
-from cortexsim.files.opening import reading
+from cortexsim.io.opening import reading
 
 Raw = tuple[np.ndarray, np.ndarray | None]
 Record = tuple[dict[str, Any], dict[str, np.ndarray]]

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from cortexsim.errors import DataError
-from cortexsim.stimuli.decoding import Page, luminance
+from cortexsim.io.image_files import Page, luminance
 
 
 def as_stack(array: np.ndarray, name: str, axis: int | None, matlab: bool = False) -> np.ndarray:

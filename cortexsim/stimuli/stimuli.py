@@ -11,9 +11,9 @@ import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cortexsim import checks, threads
+from cortexsim._util import checks, threads
 from cortexsim.errors import DataError, SettingError, StorageError
-from cortexsim.files.opening import PathLike
+from cortexsim.io.opening import PathLike
 from cortexsim.stimuli import matrices, values
 from cortexsim.stimuli.images import Album, ImageSource
 from cortexsim.stimuli.patches import Cutting, Patches

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from cortexsim import checks, threads
+from cortexsim._util import checks, threads
 from cortexsim.errors import DataError, SettingError
-from cortexsim.files.cells import decimal_mark, is_missing, is_number, is_summary, to_numbers
-from cortexsim.files.tables import Row, is_numbering, read_table
+from cortexsim.io.cells import decimal_mark, is_missing, is_number, is_summary, to_numbers
+from cortexsim.io.tables import Row, is_numbering, read_table
 
 # Columns under these names say which sample a row is, even when they hold numbers.
 LABEL = re.compile(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from cortexsim import limits, threads
+from cortexsim._util import limits, threads
 from cortexsim.errors import DataError
 
 

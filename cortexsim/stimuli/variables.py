@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from cortexsim import checks, limits
+from cortexsim._util import checks, limits
 from cortexsim.errors import DataError
-from cortexsim.files.arrays import is_numeric, read_arrays
+from cortexsim.io.arrays import is_numeric, read_arrays
 
 # `read_arrays` names the members of a cell array "images.1", "images.2" and so on.
 MEMBER = re.compile(r"\.\d+(?=\.|$)")

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cortexsim import limits, threads
+from cortexsim._util import limits, threads
 from cortexsim.errors import DataError
 from cortexsim.stimuli import values
 

@@ -5,7 +5,7 @@ import math
 import networkx as nx
 import numpy as np
 
-from cortexsim import checks
+from cortexsim._util import checks
 from cortexsim.topology.assembly import connect, placed, require_room
 from cortexsim.topology.sheets import grid, pairs_within, random_source, sheet
 

@@ -6,7 +6,7 @@ import math
 import networkx as nx
 import numpy as np
 
-from cortexsim import checks
+from cortexsim._util import checks
 from cortexsim.errors import SettingError
 from cortexsim.topology.assembly import connect, placed, require_room
 

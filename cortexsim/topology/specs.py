@@ -15,7 +15,7 @@ from pathlib import Path
 
 import networkx as nx
 
-from cortexsim import checks
+from cortexsim._util import checks
 from cortexsim.errors import GraphError
 from cortexsim.topology.catalogue import GENERATORS, TRANSFORMS
 from cortexsim.topology.readers import read

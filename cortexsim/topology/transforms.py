@@ -7,14 +7,8 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from cortexsim import checks
-from cortexsim.topology.assembly import (
-    connect_matrix,
-    matrices,
-    note,
-    require_room,
-    same_nodes,
-)
+from cortexsim._util import checks
+from cortexsim.topology.assembly import connect_matrix, matrices, note, require_room, same_nodes
 from cortexsim.topology.sheets import random_source
 
 _SWAP_ROUNDS = 40  # Each round offers every edge one swap.

@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from cortexsim import limits
+from cortexsim._util import limits
 from cortexsim.errors import GraphError
 
 

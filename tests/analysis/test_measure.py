@@ -8,7 +8,8 @@ from analysis.planted_maps import gabor, map_of, ordered_map
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cortexsim import CortexsimError, analysis, threads, topology
+from cortexsim import CortexsimError, analysis, topology
+from cortexsim._util import threads
 
 pytestmark = pytest.mark.filterwarnings("error")
 

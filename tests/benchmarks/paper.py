@@ -30,7 +30,8 @@ def measure(job):
 
 
 def report_and_checkpoints(images):
-    from cortexsim.experiments import Experiment, Model, folder
+    from cortexsim.experiments import Experiment, Model
+    from cortexsim.experiments.runs import folder
 
     experiment = Experiment.prepare(Model.load("paper").override({"stimuli.images": images}))
     with tempfile.TemporaryDirectory() as out:

@@ -11,8 +11,8 @@ import time
 from pathlib import Path
 
 from cortexsim import analysis
+from cortexsim._util.threads import default_threads
 from cortexsim.experiments import Experiment, Model, sweep
-from cortexsim.threads import default_threads
 
 ALPHAS, SEEDS = [0.1, 0.3, 0.6, 0.9], 4
 TARGET = 1.15

@@ -16,7 +16,7 @@ from numba.core import caching
 from support import sparse_samples
 
 import cortexsim as cs
-from cortexsim import kernels, threads
+from cortexsim._util import kernels, threads
 from cortexsim.engine import agents, progress, scheduler
 from cortexsim.rules import Santana
 

@@ -14,7 +14,8 @@ from PIL import Image
 
 import cortexsim as cs
 from cortexsim.cli import main
-from cortexsim.experiments import Experiment, Model, folder
+from cortexsim.experiments import Experiment, Model
+from cortexsim.experiments.runs import folder
 
 TINY = ["--graph", "grid:3x3", "--count", "1000"]
 EVENTFUL = """
@@ -168,7 +169,7 @@ def test_a_killed_process_is_resumed(no_report):
     Path("model.toml").write_text(EVENTFUL)
     # Saving after every step makes it likely that the kill lands in the middle of a write.
     script = """
-from cortexsim.experiments import folder
+from cortexsim.experiments.runs import folder
 folder.Checkpoints.__call__ = lambda self, sim: sim.save(self._path)
 folder.run("model.toml", "out")
 """

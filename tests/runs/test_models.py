@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cortexsim as cs
-from cortexsim.experiments import Experiment, Model, gallery, stimulus_tables
+from cortexsim.experiments import Experiment, Model
+from cortexsim.experiments.runs import gallery, stimulus_tables
 
 TINY = Model({"graph": "grid:3x3", "stimuli": {"count": 1000}, "learning": {"annealing": 10}})
 

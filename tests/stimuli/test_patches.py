@@ -11,7 +11,7 @@ from PIL import Image
 from scipy import stats
 
 import cortexsim as cs
-from cortexsim import threads
+from cortexsim._util import threads
 from cortexsim.errors import DataError, LimitError
 from cortexsim.stimuli import Stimuli, photographs
 from cortexsim.stimuli.images import Album

@@ -3,7 +3,8 @@ import pytest
 
 import cortexsim as cs
 from cortexsim.cli import main
-from cortexsim.experiments import Comparison, Model, compare, controls
+from cortexsim.experiments import Comparison, Model, compare
+from cortexsim.experiments.comparisons import controls
 from cortexsim.topology import Wiring
 
 

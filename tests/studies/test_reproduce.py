@@ -2,7 +2,8 @@ import pytest
 from scipy import stats
 
 from cortexsim.cli import main
-from cortexsim.experiments import Experiment, Model, Results, reproduction, theorem, verdicts
+from cortexsim.experiments import Experiment, Model, Results
+from cortexsim.experiments.paper import reproduction, theorem, verdicts
 
 
 def test_the_command_writes_claims_and_figures(tmp_path, monkeypatch, capsys):

@@ -11,7 +11,9 @@ from scipy import stats
 
 import cortexsim as cs
 from cortexsim.cli import main
-from cortexsim.experiments import Estimate, Experiment, Model, jobs, stimulus_tables, sweep
+from cortexsim.experiments import Estimate, Experiment, Model, sweep
+from cortexsim.experiments.runs import stimulus_tables
+from cortexsim.experiments.sweeps import jobs
 
 ALPHAS = {"rule.alpha": [0.1, 0.9]}
 

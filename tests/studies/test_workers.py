@@ -12,8 +12,9 @@ import psutil
 import pytest
 
 import cortexsim as cs
-from cortexsim.experiments import Experiment, Model, dispatch, jobs, shelf, sweep, workers
-from cortexsim.experiments.plan import learn, replicates
+from cortexsim.experiments import Experiment, Model, sweep
+from cortexsim.experiments.sweeps import dispatch, executors, jobs, result_cache
+from cortexsim.experiments.sweeps.plan import learn, replicates
 
 # An event brings a second set of stimuli, which must reach the worker too.
 EVENTFUL = {"events": [{"step": 3, "lesion": [[0, 0]], "stimuli": {"planted": "ring:12"}}]}
@@ -69,8 +70,8 @@ def test_a_killed_process_is_one_failed_run_and_the_rest_have_one_thread(
 def test_fewer_runs_are_under_way_when_memory_is_short(tiny, monkeypatch):
     stimuli = [Experiment.prepare(tiny).stimuli]
     for free, runs in [(2**40, 8), (2**30, 2), (0, 1)]:
-        monkeypatch.setattr(workers.limits, "available_memory", lambda free=free: free)
-        with contextlib.closing(workers.hire(8, None, runs=20)) as hired:
+        monkeypatch.setattr(executors.limits, "available_memory", lambda free=free: free)
+        with contextlib.closing(executors.hire(8, None, runs=20)) as hired:
             assert hired.capacity(stimuli) == runs
 
 
@@ -148,7 +149,7 @@ def test_a_cluster_needs_no_files_and_survives_a_killed_worker(
     file = tmp_path / "samples.npy"
     np.save(file, np.random.default_rng(0).laplace(size=(1500, 12)))
     model = tiny.override({"stimuli.samples": str(file)})
-    submit, calls = workers.Cluster.submit, []
+    submit, calls = executors.Cluster.submit, []
 
     def sabotaged(self, job, stimuli):
         calls.append(job)
@@ -161,7 +162,7 @@ def test_a_cluster_needs_no_files_and_survives_a_killed_worker(
             next(process for process in processes if process.pid == killed).kill()
         return future
 
-    monkeypatch.setattr(workers.Cluster, "submit", sabotaged)
+    monkeypatch.setattr(executors.Cluster, "submit", sabotaged)
     alone = sweep(model, alphas, 3, out=tmp_path / "here", workers=1)
     results = sweep(model, alphas, 3, out=tmp_path / "there", scheduler=address)
     assert not results.failed
@@ -175,11 +176,11 @@ def test_a_cluster_needs_no_files_and_survives_a_killed_worker(
         self._client.cancel(list(self._sent.values()))
         return future
 
-    monkeypatch.setattr(workers.Cluster, "submit", forgetful)
+    monkeypatch.setattr(executors.Cluster, "submit", forgetful)
     sent.clear()
     (lost,) = sweep(tiny.override({"steps": 1500}), out=tmp_path / "b", scheduler=address).failed
     assert "worker was lost" in lost["error"]
-    assert len(sent) == workers.Cluster.attempts
+    assert len(sent) == executors.Cluster.attempts
 
 
 def test_workers_and_a_scheduler_exclude_each_other(tiny, tmp_path):
@@ -187,4 +188,4 @@ def test_workers_and_a_scheduler_exclude_each_other(tiny, tmp_path):
         sweep(tiny, out=tmp_path, workers=2, scheduler="tcp://127.0.0.1:8786")
     with pytest.raises(cs.CortexsimError, match="scheduler's address"):
         sweep(tiny, out=tmp_path, scheduler="")
-    assert not (tmp_path / shelf.INDEX).exists()
+    assert not (tmp_path / result_cache.INDEX).exists()

@@ -13,7 +13,7 @@ from scipy import io, sparse
 from support import REAL_DATA, needs_real_data
 
 from cortexsim.errors import CortexsimError, GraphError, LimitError, MissingExtraError
-from cortexsim.files.arrays import read_arrays
+from cortexsim.io.arrays import read_arrays
 from cortexsim.topology import describe, positions, read
 
 MATRIX = np.array([[0, 1.5, 0, 0], [2, 0, 3, 0], [0.25, 0, 4, 0], [0, 0, 0, 0]])
@@ -130,7 +130,7 @@ def test_limits_come_before_allocation(tmp_path, monkeypatch):
     sparse.save_npz(tmp_path / "a.npz", sparse.coo_array(([1], ([0], [1])), shape=(10**9, 10**9)))
     (tmp_path / "a.net").write_text("*Vertices 2000000000\n*Arcs\n1 2\n")
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"0," * 10**6))
-    monkeypatch.setitem(sys.modules["cortexsim.limits"].LIMITS, "bytes in a file", 10**5)
+    monkeypatch.setitem(sys.modules["cortexsim._util.limits"].LIMITS, "bytes in a file", 10**5)
     for name in ("a.npz", "a.net", "a.csv.gz"):
         with pytest.raises(LimitError):
             read(tmp_path / name)

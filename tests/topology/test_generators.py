@@ -167,7 +167,7 @@ def test_huge_graphs_are_refused_before_they_are_made(spec):
 
 
 def test_a_graph_past_the_free_memory_is_refused(monkeypatch):
-    monkeypatch.setattr("cortexsim.limits.available_memory", lambda: 2**27)
+    monkeypatch.setattr("cortexsim._util.limits.available_memory", lambda: 2**27)
     with pytest.raises(LimitError, match="memory"):
         grid(60, 60, radius=15)
 

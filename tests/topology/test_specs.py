@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cortexsim import limits, topology
+from cortexsim import topology
+from cortexsim._util import limits
 from cortexsim.errors import CortexsimError
 from cortexsim.topology import absolute_spec, build, spec_files, with_options
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import networkx as nx
 
-from cortexsim import checks
+from cortexsim._util import checks
 from cortexsim.errors import DataError, GraphError
-from cortexsim.files.arrays import ARRAY_FORMATS
-from cortexsim.files.opening import PathLike, suffix
+from cortexsim.io.arrays import ARRAY_FORMATS
+from cortexsim.io.opening import PathLike, suffix
 from cortexsim.topology.readers import formats, node_files, tables
 from cortexsim.topology.readers.records import Request, to_graph
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from cortexsim.errors import GraphError
-from cortexsim.files.tables import Row
+from cortexsim.io.tables import Row
 from cortexsim.topology.readers import vocabulary
 from cortexsim.topology.readers.records import ASK_DIRECTION, Records, Request
 

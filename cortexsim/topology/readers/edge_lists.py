@@ -8,17 +8,11 @@ from collections import Counter
 import numpy as np
 
 from cortexsim.errors import GraphError
-from cortexsim.files.cells import is_missing, is_number, mostly_numbers, to_numbers
-from cortexsim.files.tables import Row, Table, column, is_numbering
+from cortexsim.io.cells import is_missing, is_number, mostly_numbers, to_numbers
+from cortexsim.io.tables import Row, Table, column, is_numbering
 from cortexsim.topology.assembly import require_room
 from cortexsim.topology.readers import direction, margins, vocabulary
-from cortexsim.topology.readers.records import (
-    Records,
-    Request,
-    as_labels,
-    listing,
-    whole_number,
-)
+from cortexsim.topology.readers.records import Records, Request, as_labels, listing, whole_number
 
 TITLE_ROWS = 30  # A header is looked for this far down.
 

@@ -11,10 +11,10 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from cortexsim import extras, limits
+from cortexsim._util import extras, limits
 from cortexsim.errors import GraphError
-from cortexsim.files.cells import mostly_numbers, to_numbers
-from cortexsim.files.opening import reading
+from cortexsim.io.cells import mostly_numbers, to_numbers
+from cortexsim.io.opening import reading
 from cortexsim.topology.assembly import require_room
 from cortexsim.topology.networks import triangle_sides
 from cortexsim.topology.readers import vocabulary

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cortexsim.files.cells import is_missing, is_summary, to_numbers
-from cortexsim.files.tables import Row, column
+from cortexsim.io.cells import is_missing, is_summary, to_numbers
+from cortexsim.io.tables import Row, column
 from cortexsim.topology.readers import vocabulary
 
 _FOOTER_ROWS = 5

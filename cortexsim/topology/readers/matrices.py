@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cortexsim import limits
+from cortexsim._util import limits
 from cortexsim.errors import GraphError
-from cortexsim.files.arrays import Array
-from cortexsim.files.cells import is_missing, is_number, is_summary, mostly_numbers, to_numbers
-from cortexsim.files.tables import Row, Table, column, is_numbering
+from cortexsim.io.arrays import Array
+from cortexsim.io.cells import is_missing, is_number, is_summary, mostly_numbers, to_numbers
+from cortexsim.io.tables import Row, Table, column, is_numbering
 from cortexsim.topology.assembly import require_room
 from cortexsim.topology.readers import margins
 from cortexsim.topology.readers.edge_lists import TITLE_ROWS

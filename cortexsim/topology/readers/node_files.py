@@ -6,18 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from cortexsim.errors import GraphError
-from cortexsim.files.arrays import ARRAY_FORMATS, is_numeric, read_arrays
-from cortexsim.files.cells import decimal_mark, is_number, mostly_numbers, to_numbers
-from cortexsim.files.opening import suffix
-from cortexsim.files.tables import Row, column, is_numbering, read_table
+from cortexsim.io.arrays import ARRAY_FORMATS, is_numeric, read_arrays
+from cortexsim.io.cells import decimal_mark, is_number, mostly_numbers, to_numbers
+from cortexsim.io.opening import suffix
+from cortexsim.io.tables import Row, column, is_numbering, read_table
 from cortexsim.topology.readers import vocabulary
-from cortexsim.topology.readers.records import (
-    Label,
-    Records,
-    as_labels,
-    listing,
-    require_distinct,
-)
+from cortexsim.topology.readers.records import Label, Records, as_labels, listing, require_distinct
 
 Columns = dict[str, list[str]]  # by heading in lower case or, without a header, by number
 

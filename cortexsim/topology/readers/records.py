@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from cortexsim.errors import GraphError
-from cortexsim.files.cells import decimal_mark
+from cortexsim.io.cells import decimal_mark
 from cortexsim.topology.assembly import connect_matrix, place, require_room
 
 Label = str | int

@@ -5,12 +5,12 @@ import re
 
 import numpy as np
 
-from cortexsim import checks
+from cortexsim._util import checks
 from cortexsim.errors import GraphError
-from cortexsim.files.arrays import Array, is_numeric, read_arrays
-from cortexsim.files.cells import to_numbers
-from cortexsim.files.opening import reading, suffix
-from cortexsim.files.tables import SPREADSHEETS, Row, Table, read_table
+from cortexsim.io.arrays import Array, is_numeric, read_arrays
+from cortexsim.io.cells import to_numbers
+from cortexsim.io.opening import reading, suffix
+from cortexsim.io.tables import SPREADSHEETS, Row, Table, read_table
 from cortexsim.topology.assembly import require_room
 from cortexsim.topology.readers import vocabulary
 from cortexsim.topology.readers.edge_lists import from_edge_list, named_header

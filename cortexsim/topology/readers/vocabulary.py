@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from cortexsim import checks
+from cortexsim._util import checks
 from cortexsim.errors import GraphError
 from cortexsim.topology.readers.records import Request, listing
 

@@ -1,0 +1,1 @@
+"""Graphs side by side with their controls."""

@@ -1,0 +1,1 @@
+"""The experiments and the claims of Santana et al. (2016)."""

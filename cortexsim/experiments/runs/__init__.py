@@ -1,0 +1,1 @@
+"""One run: its model file, its events and its folder."""

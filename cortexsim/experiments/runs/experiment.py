@@ -1,0 +1,154 @@
+"""A model made ready to run: its graphs built, its stimuli prepared and its sizes resolved."""
+
+import hashlib
+import json
+from collections.abc import Callable, MutableMapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import networkx as nx
+
+from cortexsim import topology
+from cortexsim.engine.asynchrony import Schedule
+from cortexsim.errors import SettingError
+from cortexsim.experiments.runs import events, stimulus_tables
+from cortexsim.experiments.runs.events import Event
+from cortexsim.experiments.runs.model import Model
+from cortexsim.experiments.runs.stimulus_tables import Table
+from cortexsim.simulation import Simulation, settings
+from cortexsim.stimuli import Stimuli
+from cortexsim.topology.wiring import in_order_of
+
+Hook = Callable[[Simulation], object]
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """All that a run needs. It reads no files, so it can be sent to another machine.
+
+    Attributes:
+        model: the settings, with every default and size written out.
+    """
+
+    model: Model
+    graph: nx.Graph
+    stimuli: Stimuli
+    inhibitory: nx.Graph | None
+    events: tuple[Event, ...]
+
+    @classmethod
+    def prepare(
+        cls, model: Model, cache: MutableMapping[str, Stimuli] | None = None
+    ) -> "Experiment":
+        """Build what the model names. Experiments that share a `cache` share equal stimuli."""
+        table, cache = model.table, {} if cache is None else cache
+        seed = table["seed"]
+        graph = topology.build(table["graph"], seed)
+
+        def stimuli_of(recipe: Table, original: Stimuli | None = None) -> Stimuli:
+            # Without dims, a file's samples are reduced to what suits the graph.
+            size = None if "dims" in recipe or "planted" in recipe else len(graph)
+            key = json.dumps([recipe, size, original and original.fingerprint], default=str)
+            if key not in cache:
+                made = stimulus_tables.make(recipe, len(graph))
+                cache[key] = made.through(original.whitening) if original else made
+            return cache[key]
+
+        recipe = table["stimuli"] = stimulus_tables.resolved(table["stimuli"], len(graph), seed)
+        timeline, wired = [], graph
+        for event in table["events"]:
+            rewired = events.rewired(event, wired, seed)
+            if rewired is not None:
+                wired = rewired = in_order_of(rewired, list(graph), "graph of an event")
+            lesion, changed = events.victims(event, wired), None
+            if "stimuli" in event:
+                changes = stimulus_tables.changed(recipe, event["stimuli"])
+                changes = stimulus_tables.resolved(changes, len(graph), seed)
+                changed = stimuli_of(changes, original=stimuli_of(recipe))
+            timeline.append(Event(event.get("step"), rewired, lesion, event.get("alpha"), changed))
+        if len({label for event in timeline for label in event.lesion}) == len(graph):
+            raise SettingError("The events would lesion every neuron. Spare at least one.")
+        spec = table["decorrelation"].get("graph")
+        inhibitory = None if spec is None else topology.build(spec, seed)
+        stimuli = stimuli_of(recipe)
+        if "samples" in recipe and recipe["whiten"]:
+            table["stimuli"] = recipe | {"dims": stimuli.dims}
+        return cls(Model(table), graph, stimuli, inhibitory, tuple(timeline))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hex string that changes with any setting, and with the content of any file."""
+        graphs = [self.graph, self.inhibitory, *(event.graph for event in self.events)]
+        stimuli = [self.stimuli, *(event.stimuli for event in self.events)]
+        facts = [
+            self.model.table | {"description": ""},
+            [_graph_digest(graph) for graph in graphs if graph is not None],
+            [each.fingerprint for each in stimuli if each is not None],
+        ]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode()).hexdigest()
+
+    def simulation(self, threads: int | None = None) -> Simulation:
+        """A new simulation at step 0."""
+        table = self.model.table
+        if self.inhibitory is not None:
+            table["decorrelation"]["graph"] = self.inhibitory
+        sim = Simulation(
+            self.graph,
+            self.stimuli,
+            **{kind: settings.build(kind, table[kind]) for kind in settings.KINDS},
+            **{key: table[key] for key in ("backend", "precision", "seed")},
+            schedule=Schedule(**table["schedule"]),
+            threads=threads,
+        )
+        for event in self.events:
+            if event.graph is not None:
+                sim.rule.accept(topology.Wiring.of(event.graph))
+        for signal, every in table["monitors"].items():
+            sim.monitor(signal, every)
+        sim.annotations["events_done"] = 0
+        return sim
+
+    def run(
+        self,
+        sim: Simulation | None = None,
+        *,
+        progress: bool | None = None,
+        after_step: Hook | None = None,
+        before_event: Hook | None = None,
+    ) -> Simulation:
+        """Take a new simulation, or one of this experiment's that was stopped, to the end."""
+        sim = self.simulation() if sim is None else sim
+        last = self.model.table["steps"]
+
+        def learn(steps: int | None, limit: int | None = None) -> None:
+            hook = None if after_step is None else lambda: after_step(sim)
+            sim.run(steps, limit=limit, progress=progress, after_step=hook)
+
+        def limit() -> int:
+            since = sim.changes[-1][0] if sim.changes else 0
+            return max((since + sim.learning.step_limit if last is None else last) - sim.steps, 0)
+
+        for event in self.events[sim.annotations["events_done"] :]:
+            if event.step is None:
+                learn(None, limit())
+                if sim.steps == last and sim.outcome.reason == "step limit":
+                    break
+            elif last is None or event.step <= last:
+                learn(max(event.step - sim.steps, 0))
+            else:
+                break
+            if before_event is not None:
+                before_event(sim)
+            event.apply(sim)
+            sim.annotations["events_done"] += 1
+        learn(None if last is None else limit(), limit())
+        return sim
+
+
+def _graph_digest(graph: nx.Graph) -> str:
+    wiring = topology.Wiring.of(graph)
+    edges = wiring.incoming.tocoo()
+    digest = hashlib.sha256(repr(list(graph.nodes(data="pos"))).encode())
+    for part in (edges.row, edges.col, edges.data):
+        digest.update(part.astype("<f8").tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,170 @@
+"""A model: every setting of one run, as a TOML file holds them."""
+
+import copy
+import dataclasses
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from cortexsim import topology
+from cortexsim._util import checks
+from cortexsim.engine.asynchrony import Schedule
+from cortexsim.engine.setup import PRECISIONS
+from cortexsim.errors import SettingError
+from cortexsim.experiments.runs import events, gallery, stimulus_tables
+from cortexsim.experiments.runs.stimulus_tables import Table
+from cortexsim.io.opening import PathLike, reading
+from cortexsim.simulation import settings
+from cortexsim.simulation.monitors import SIGNALS, Monitor
+from cortexsim.simulation.simulation import BACKENDS
+
+DEFAULTS: Table = {
+    "description": "",
+    "graph": "grid:12x12",
+    "seed": 0,
+    "steps": None,
+    "backend": "vectorized",
+    "precision": "exact",
+    "stimuli": {},
+    "rule": {"name": "santana"},
+    "learning": {"name": "accelerated"},
+    "decorrelation": {"name": "symmetric"},
+    "schedule": {},
+    "monitors": {},
+    "events": [],
+}
+SECTIONS = [key for key, default in DEFAULTS.items() if isinstance(default, dict)]
+
+
+class Model:
+    """Settings that have been checked, and never change. `docs/models.md` lists the keys.
+
+    Args:
+        table: nested plain values, as in a model file.
+        base: the folder from which relative paths are taken.
+    """
+
+    def __init__(self, table: Mapping[str, Any] | None = None, base: PathLike = ".") -> None:
+        self._table = _checked(copy.deepcopy(dict(table or {})), Path(base).absolute())
+
+    @classmethod
+    def load(cls, name: PathLike = "demo", base: PathLike = ".") -> "Model":
+        """A model that comes with cortexsim, by its name, or a TOML file."""
+        path, built_in = Path(base, name), gallery.paths()
+        is_path = Path(name).suffix or len(Path(name).parts) > 1 or path.is_file()
+        if str(name) in built_in or not is_path:
+            path = built_in[checks.choice("model", str(name), built_in)]
+        return cls(read_toml(path), path.parent)
+
+    @property
+    def table(self) -> Table:
+        """A copy of the settings, with defaults filled in."""
+        return copy.deepcopy(self._table)
+
+    def override(self, changes: Mapping[str, Any], base: PathLike = ".") -> "Model":
+        """A model with some settings changed, as in `{"graph": "ring:64", "rule.alpha": 0.3}`.
+
+        None restores a default. Naming another rule drops the settings of the old one.
+        """
+        table, sections = self.table, dict[str, Table]()
+        for key, value in changes.items():
+            section, _, inner = key.partition(".")
+            if section in SECTIONS:
+                given = {inner: value} if inner else _section(section, value)
+                sections.setdefault(section, {}).update(given)
+            else:
+                table[key] = value
+        for section, given in sections.items():
+            table[section] = _merged(section, table[section], given)
+        return Model(table, base)
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps({k: v for k, v in self._table.items() if v not in ("", [], {}, None)})
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self._table == other._table
+
+    def __repr__(self) -> str:
+        return f"Model({self._table!r})"
+
+
+def read_toml(path: PathLike) -> Table:
+    with reading(path, "a TOML file") as plain:
+        return tomllib.loads(plain.read_text("utf-8-sig"))
+
+
+def _checked(given: Table, base: Path) -> Table:
+    for key in given:
+        _require_known(key)
+    table = copy.deepcopy(DEFAULTS) | _present(given)
+    for section in SECTIONS:
+        table[section] = DEFAULTS[section] | _present(_section(section, table[section]))
+    table["description"] = str(table["description"])
+    table["graph"] = topology.absolute_spec(table["graph"], base)
+    table["seed"] = checks.integer("seed", table["seed"], 0, 2**63 - 1)
+    if table["steps"] is not None:
+        table["steps"] = checks.integer("steps", table["steps"])
+    checks.choice("backend", table["backend"], BACKENDS)
+    checks.choice("precision", table["precision"], PRECISIONS)
+    table["stimuli"] = stimulus_tables.checked(table["stimuli"], base)
+    inhibitory = table["decorrelation"].get("graph")
+    for kind in settings.KINDS:
+        # A graph is only a spec here. It is built with the others, when the run is prepared.
+        made = settings.build(
+            kind, {k: None if k == "graph" else v for k, v in table[kind].items()}
+        )
+        table[kind] = _present(settings.table(kind, made) or {})
+    if inhibitory is not None:
+        table["decorrelation"]["graph"] = topology.absolute_spec(inhibitory, base)
+    for key in table["schedule"]:
+        checks.choice("setting of the schedule:", key, dataclasses.asdict(Schedule()))
+    table["schedule"] = dataclasses.asdict(Schedule(**table["schedule"]))
+    table["monitors"] = {name: Monitor(name, n).every for name, n in table["monitors"].items()}
+    table["events"] = events.checked(table, base)
+    return table
+
+
+def _require_known(key: str) -> None:
+    """Refuse an unknown top-level key. It may belong in a section, so suggest those keys too."""
+    if key in DEFAULTS:
+        return
+    inner = {
+        "stimuli": [key for source in stimulus_tables.SOURCES.values() for key in source],
+        "schedule": list(dataclasses.asdict(Schedule())),
+        "monitors": list(SIGNALS),
+    } | {
+        kind: [field.name for known in kinds.values() for field in dataclasses.fields(known)]
+        for kind, kinds in settings.KINDS.items()
+    }
+    homes = {name: section for section, names in inner.items() for name in names}
+    nearest = checks.nearest(str(key), [*DEFAULTS, *homes])
+    if nearest in homes and nearest not in DEFAULTS:
+        raise SettingError(
+            f"Unknown model setting {key!r}. Did you mean '{homes[nearest]}.{nearest}'? "
+            f"In a file, {nearest} goes under the line [{homes[nearest]}]."
+        )
+    checks.choice("model setting", key, DEFAULTS)
+
+
+def _section(section: str, value: object) -> Table:
+    if isinstance(value, str) and section in settings.KINDS:
+        return {"name": value}
+    if not isinstance(value, Mapping):
+        raise SettingError(f"{section} must be a table of settings under the line [{section}].")
+    return dict(value)
+
+
+def _merged(section: str, old: Table, given: Table) -> Table:
+    if section == "stimuli":
+        return stimulus_tables.changed(old, given)
+    if section in settings.KINDS and given.get("name") is not None:
+        same = settings.canonical_name(section, given["name"]) == old["name"]
+        return (old if same else {}) | given
+    return old | given
+
+
+def _present(table: Table) -> Table:
+    return {key: value for key, value in table.items() if value is not None}

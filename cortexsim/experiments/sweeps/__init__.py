@@ -1,0 +1,1 @@
+"""Many runs: any settings × seeds, on this machine or a cluster."""

@@ -1,0 +1,50 @@
+"""Any settings × seeds."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from cortexsim import report
+from cortexsim.experiments.runs.model import Model
+from cortexsim.experiments.sweeps import pages
+from cortexsim.experiments.sweeps.dispatch import execute
+from cortexsim.experiments.sweeps.plan import Seeds, plan
+from cortexsim.experiments.sweeps.results import Results, name_of
+from cortexsim.io.opening import PathLike
+
+MOST_COLUMNS = 200
+
+
+def sweep(
+    source: Model | PathLike,
+    vary: Mapping[str, Any] | None = None,
+    seeds: Seeds | None = None,
+    *,
+    out: PathLike,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool | None = None,
+) -> Results:
+    """Run every combination of some settings for each seed, unless `out` already holds it.
+
+    Args:
+        source: a model, its name, or a model file, which may have `seeds` and a [vary] table.
+        vary: the values of each setting, as in {"rule.alpha": [0.1, 0.9]}.
+        seeds: how many, counting from the model's seed, or which; by default one.
+        out: gets results.csv, report.html, a figure for each setting and a folder for each run.
+        workers: how many of this machine's cores to use; by default all.
+        scheduler: the address of a Dask scheduler, to run on its cluster instead.
+        progress: show a bar. By default there is one in a terminal or a notebook.
+    """
+    results = execute(plan(source, vary, seeds), out, workers, scheduler, progress)
+    cases = {name_of(case) or "The model": case for case in results.cases[:MOST_COLUMNS]}
+    varied = [name for name in results.settings if len({row[name] for row in results.rows}) > 1]
+    report.write_page(
+        results.folder,
+        "sweep.html",
+        results=results,
+        names=list(cases),
+        charts={setting: pages.charts(results, setting) for setting in varied},
+        maps=pages.maps(results, cases),
+        estimates=pages.estimates(results, list(cases.values())),
+    )
+    return results

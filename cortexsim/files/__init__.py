@@ -1,1 +1,0 @@
-"""Tables and arrays as people save them. What they mean is for `topology` and `stimuli`."""

@@ -1,0 +1,1 @@
+"""Reading and writing files: tables, graphs, images and results."""

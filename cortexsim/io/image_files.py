@@ -1,0 +1,169 @@
+"""Picture files, decoded at full depth to upright luminance.
+
+Pillow reads most formats, but keeps only 8 bits of 16-bit colour. So the pixels of a PNG come
+from imagecodecs, and TIFF goes through tifffile.
+"""
+
+import contextlib
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cortexsim._util import limits
+from cortexsim.errors import CortexsimError, DataError
+
+VAN_HATEREN_SHAPE = (1024, 1536)
+VAN_HATEREN_FILLER = 2
+ORIENTATION_TAG = 274
+# Naming the formats keeps Pillow from those, such as EPS, that it hands to other programs.
+PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "JPEG2000")
+
+# libpng remarks on sound files, such as interlaced ones. Its real errors are raised.
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
+
+
+@dataclass(frozen=True)
+class Page:
+    """One image whose size is known, and whose pixels are decoded only by `read()`."""
+
+    name: str
+    shape: tuple[int, int]
+    read: Callable[[], np.ndarray]
+
+    def __post_init__(self) -> None:
+        pixels = self.shape[0] * self.shape[1]
+        limits.require_within("pixels in an image", pixels, f"Shrink {self.name}.")
+        limits.require_memory(32 * pixels, f"Reading {self.name}", "Shrink the image.")
+
+
+def luminance(pixels: np.ndarray) -> np.ndarray:
+    """Float64 (height, width) from grey or RGB, by Rec. 709's weights. Alpha is ignored."""
+    if pixels.ndim == 2 or pixels.shape[2] < 3:
+        return np.array(pixels if pixels.ndim == 2 else pixels[..., 0], float, order="C")
+    # Written as departures from green, so that grey stored as RGB keeps its exact values.
+    green = pixels[..., 1]
+    grey = np.array(green, float, order="C")
+    for channel, weight in ((0, 0.2126), (2, 0.0722)):
+        departure = np.subtract(pixels[..., channel], green, dtype=float)
+        departure *= weight
+        grey += departure
+    return grey
+
+
+def van_hateren_pages(path: Path) -> Iterator[Page]:
+    height, width = VAN_HATEREN_SHAPE
+    if (size := path.stat().st_size) != 2 * height * width:
+        raise DataError(
+            f"{path} has {size:,} bytes, where a van Hateren image has {2 * height * width:,}. "
+            "Fetch it again."
+        )
+
+    def read() -> np.ndarray:
+        with _blaming(path):
+            pixels = np.fromfile(path, ">u2").reshape(height, width)
+        return luminance(pixels[:, VAN_HATEREN_FILLER:-VAN_HATEREN_FILLER])
+
+    yield Page(str(path), (height, width - 2 * VAN_HATEREN_FILLER), read)
+
+
+def pillow_pages(path: Path) -> Iterator[Page]:
+    import imagecodecs
+    from PIL import Image
+
+    def read() -> np.ndarray:
+        with _blaming(path):
+            if image.format == "PNG":
+                pixels = imagecodecs.png_decode(path.read_bytes())
+            elif image.mode in ("L", "RGB", "F") or image.mode.startswith("I"):
+                pixels = np.asarray(image)
+            else:
+                pixels = np.asarray(image.convert("RGB"))
+            return luminance(_upright(pixels, orientation))
+
+    with _blaming(path), Image.open(path, formats=PILLOW_FORMATS) as image:
+        # The PNG class's own getexif would decode the whole picture first.
+        orientation = Image.Image.getexif(image).get(ORIENTATION_TAG, 1)
+        yield Page(str(path), _upright_shape(image.height, image.width, orientation), read)
+
+
+def tiff_pages(path: Path) -> Iterator[Page]:
+    import tifffile
+
+    def read(page: Any, plane: int, orientation: int) -> np.ndarray:
+        with _blaming(path):
+            return luminance(_upright(_tiff_pixels(page, plane), orientation))
+
+    with _blaming(path), tifffile.TiffFile(path) as tiff:
+        pages: list[Any] = [page for page in tiff.pages if not page.aspage().is_reduced]
+        if not pages:
+            raise ValueError("it has no full-size page")
+        for number, page in enumerate(pages, 1):
+            name = f"{path}, page {number}" if len(pages) > 1 else str(path)
+            orientation = page.tags.valueof(ORIENTATION_TAG, 1)
+            shape = _upright_shape(page.imagelength, page.imagewidth, orientation)
+            for plane in range(page.imagedepth):
+                yield Page(name, shape, partial(read, page, plane, orientation))
+
+
+def _tiff_pixels(page: Any, plane: int) -> np.ndarray:
+    """(height, width, channels), grey or RGB, whichever way the page stores its colours."""
+    from tifffile import COMPRESSION, PHOTOMETRIC
+
+    # The axes are (separate channels, depth, height, width, interleaved channels).
+    stored = page.asarray(squeeze=False, maxworkers=1)[:, plane]
+    pixels = np.moveaxis(stored, 0, -1).reshape(page.imagelength, page.imagewidth, -1)
+    white = 1.0 if pixels.dtype.kind == "f" else 2.0**page.bitspersample - 1
+    match page.photometric:
+        case PHOTOMETRIC.RGB:
+            return pixels
+        case PHOTOMETRIC.YCBCR if page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG):
+            return pixels  # The JPEG decoder has made it RGB.
+        case PHOTOMETRIC.MINISBLACK | PHOTOMETRIC.YCBCR:
+            return pixels[..., :1]
+        case PHOTOMETRIC.MINISWHITE:
+            return white - pixels[..., :1]
+        case PHOTOMETRIC.PALETTE:
+            return page.colormap.T[pixels[..., 0].astype(np.uint16)]
+        case PHOTOMETRIC.SEPARATED:
+            return (white - pixels[..., :3]) * (1 - pixels[..., 3:4] / white)
+    raise ValueError(f"its colour space is {PHOTOMETRIC(page.photometric).name}")
+
+
+def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """Undo an EXIF orientation: 5 to 8 swap the axes, and each code has its own flips."""
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    return pixels[::-1] if orientation in (3, 4, 7, 8) else pixels
+
+
+def _upright_shape(height: int, width: int, orientation: int) -> tuple[int, int]:
+    return (width, height) if orientation in (5, 6, 7, 8) else (height, width)
+
+
+@contextlib.contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    """Decoders raise errors of many types on a damaged file. Make each one name the file."""
+    try:
+        yield
+    except CortexsimError:
+        raise
+    except Exception as error:
+        raise DataError(
+            f"Cannot read {path} as an image: {error}. It may be damaged or misnamed. "
+            "Remove it, or save it again as a grey or RGB PNG."
+        ) from error
+
+
+DECODERS: dict[str, Callable[[Path], Iterator[Page]]] = {
+    **dict.fromkeys((".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".webp"), pillow_pages),
+    **dict.fromkeys((".bmp", ".gif", ".pgm", ".ppm", ".pnm"), pillow_pages),
+    **dict.fromkeys((".tif", ".tiff"), tiff_pages),
+    **dict.fromkeys((".iml", ".imc"), van_hateren_pages),
+}

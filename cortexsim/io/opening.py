@@ -1,0 +1,71 @@
+"""Opening a user's file, so that whatever is wrong with it becomes a message."""
+
+import contextlib
+import gzip
+import os
+import tempfile
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+from cortexsim._util import limits
+from cortexsim.errors import CortexsimError, DataError, LimitError
+
+PathLike = str | os.PathLike[str]
+
+
+def suffix(path: PathLike) -> str:
+    """The extension that gives the format, in lower case: ".csv" for "Worm.CSV.gz"."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+@contextlib.contextmanager
+def reading(path: PathLike, kind: str) -> Iterator[Path]:
+    """Yield the file's path, or that of an unpacked copy if it is gzipped.
+
+    Readers fail on damaged files in every possible way, so any exception from the block becomes
+    a DataError saying that the file is not `kind`, such as "a MATLAB file".
+    """
+    path = Path(path)
+    try:
+        if not path.is_file():
+            problem = "is a folder, not a file" if path.is_dir() else "does not exist"
+            raise DataError(f"{path} {problem}. Check the path.")
+        with _unpacked(path) as plain, warnings.catch_warnings(action="ignore"):
+            if plain.stat().st_size == 0:
+                raise DataError(f"{path} is empty. Export or download it again.")
+            _require_size(plain.stat().st_size, path)
+            yield plain
+    except CortexsimError:
+        raise
+    except MemoryError as error:
+        raise LimitError(f"{path} does not fit in memory. Use a smaller file.") from error
+    except UnicodeDecodeError as error:
+        raise DataError(
+            f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8) or, "
+            "if it is in another format, give it that format's extension."
+        ) from error
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0][:200].rstrip(".") or type(error).__name__
+        raise DataError(
+            f"Cannot read {path} as {kind}: {cause}. "
+            "Check that the file is complete and readable, and that its extension is right."
+        ) from error
+
+
+@contextlib.contextmanager
+def _unpacked(path: Path) -> Iterator[Path]:
+    if path.suffix.lower() != ".gz":
+        yield path
+        return
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        plain = Path(folder) / f"unpacked{suffix(path)}"
+        with gzip.open(path) as source, plain.open("wb") as target:
+            while block := source.read(2**24):
+                target.write(block)
+                _require_size(target.tell(), path)
+        yield plain
+
+
+def _require_size(size: int, path: Path) -> None:
+    limits.require_within("bytes in a file", size, f"Use a part of {path}.")
