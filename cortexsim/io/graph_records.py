@@ -62,7 +62,7 @@ def record(graph: nx.Graph, prefix: str) -> tuple[Header, Arrays]:
             if len(attributes) > ("weight" in attributes)
         ],
     }
-    ends = np.array([(index[sender], index[hearer]) for sender, hearer, _ in edges], np.int32)
+    ends = np.array([(index[sender], index[receiver]) for sender, receiver, _ in edges], np.int32)
     weights = np.array([float(attributes.get("weight", np.nan)) for *_, attributes in edges])
     return header, {f"{prefix}_edges": ends.reshape(-1, 2), f"{prefix}_weights": weights}
 

@@ -28,7 +28,7 @@ logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)
-class Page:
+class StoredImage:
     """One image whose size is known, and whose pixels are decoded only by `read()`."""
 
     name: str
@@ -55,7 +55,7 @@ def luminance(pixels: np.ndarray) -> np.ndarray:
     return grey
 
 
-def van_hateren_pages(path: Path) -> Iterator[Page]:
+def van_hateren_images(path: Path) -> Iterator[StoredImage]:
     height, width = VAN_HATEREN_SHAPE
     if (size := path.stat().st_size) != 2 * height * width:
         raise DataError(
@@ -68,10 +68,10 @@ def van_hateren_pages(path: Path) -> Iterator[Page]:
             pixels = np.fromfile(path, ">u2").reshape(height, width)
         return luminance(pixels[:, VAN_HATEREN_FILLER:-VAN_HATEREN_FILLER])
 
-    yield Page(str(path), (height, width - 2 * VAN_HATEREN_FILLER), read)
+    yield StoredImage(str(path), (height, width - 2 * VAN_HATEREN_FILLER), read)
 
 
-def pillow_pages(path: Path) -> Iterator[Page]:
+def pillow_images(path: Path) -> Iterator[StoredImage]:
     import imagecodecs
     from PIL import Image
 
@@ -88,10 +88,10 @@ def pillow_pages(path: Path) -> Iterator[Page]:
     with _blaming(path), Image.open(path, formats=PILLOW_FORMATS) as image:
         # The PNG class's own getexif would decode the whole picture first.
         orientation = Image.Image.getexif(image).get(ORIENTATION_TAG, 1)
-        yield Page(str(path), _upright_shape(image.height, image.width, orientation), read)
+        yield StoredImage(str(path), _upright_shape(image.height, image.width, orientation), read)
 
 
-def tiff_pages(path: Path) -> Iterator[Page]:
+def tiff_images(path: Path) -> Iterator[StoredImage]:
     import tifffile
 
     def read(page: Any, plane: int, orientation: int) -> np.ndarray:
@@ -107,7 +107,7 @@ def tiff_pages(path: Path) -> Iterator[Page]:
             orientation = page.tags.valueof(ORIENTATION_TAG, 1)
             shape = _upright_shape(page.imagelength, page.imagewidth, orientation)
             for plane in range(page.imagedepth):
-                yield Page(name, shape, partial(read, page, plane, orientation))
+                yield StoredImage(name, shape, partial(read, page, plane, orientation))
 
 
 def _tiff_pixels(page: Any, plane: int) -> np.ndarray:
@@ -161,9 +161,9 @@ def _blaming(path: Path) -> Iterator[None]:
         ) from error
 
 
-DECODERS: dict[str, Callable[[Path], Iterator[Page]]] = {
-    **dict.fromkeys((".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".webp"), pillow_pages),
-    **dict.fromkeys((".bmp", ".gif", ".pgm", ".ppm", ".pnm"), pillow_pages),
-    **dict.fromkeys((".tif", ".tiff"), tiff_pages),
-    **dict.fromkeys((".iml", ".imc"), van_hateren_pages),
+DECODERS: dict[str, Callable[[Path], Iterator[StoredImage]]] = {
+    **dict.fromkeys((".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".webp"), pillow_images),
+    **dict.fromkeys((".bmp", ".gif", ".pgm", ".ppm", ".pnm"), pillow_images),
+    **dict.fromkeys((".tif", ".tiff"), tiff_images),
+    **dict.fromkeys((".iml", ".imc"), van_hateren_images),
 }

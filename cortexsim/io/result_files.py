@@ -14,7 +14,7 @@ from cortexsim.errors import CortexsimError, StorageError
 from cortexsim.io.opening import PathLike
 
 FORMAT = "cortexsim"
-VERSION = 1
+VERSION = 2
 
 Header = dict[str, Any]
 Arrays = dict[str, np.ndarray]

@@ -12,7 +12,7 @@ import numpy as np
 
 from cortexsim._util import checks, limits
 from cortexsim.errors import DataError
-from cortexsim.io.image_files import DECODERS, Page
+from cortexsim.io.image_files import DECODERS, StoredImage
 from cortexsim.io.opening import PathLike
 from cortexsim.stimuli import stacks, values
 from cortexsim.stimuli.sources import Files, Record, absolute
@@ -35,24 +35,24 @@ def read_images(
     `variable` and `stack_axis` settle which array of a .mat file holds the images, and which
     axis of a stack counts them, where that is not evident.
     """
-    album, _ = Album.open(path, variable, stack_axis)
+    image_set, _ = ImageSet.open(path, variable, stack_axis)
     limits.require_memory(
-        sum(8 * page.shape[0] * page.shape[1] for page in album),
+        sum(8 * stored.shape[0] * stored.shape[1] for stored in image_set),
         f"Holding all the images in {path}",
         "Stimuli.from_images reads them one at a time.",
     )
-    if not (images := [page.read() for page in album]):
+    if not (images := [stored.read() for stored in image_set]):
         raise DataError(f"{path} holds no array that could be an image. Check the path.")
     return images
 
 
 def photographs() -> list[np.ndarray]:
     """The five built-in photographs, as float64 (height, width) luminance from 0 to 255."""
-    return [page.read() for page in Album.open(None)[0]]
+    return [stored.read() for stored in ImageSet.open(None)[0]]
 
 
 @dataclass(frozen=True, eq=False)
-class Album:
+class ImageSet:
     """Images in parts. Each part is a file, or a stack (images, height, width[, channels])."""
 
     files: Files | None = None
@@ -64,8 +64,8 @@ class Album:
     @classmethod
     def open(
         cls, source: ImageSource, variable: str | None = None, stack_axis: int | None = None
-    ) -> tuple["Album", list[str]]:
-        """The album that a user's `source` means, and the names of stray files left out."""
+    ) -> tuple["ImageSet", list[str]]:
+        """The image set that a user's `source` means, and the names of stray files left out."""
         if stack_axis is not None:
             stack_axis = checks.integer("stack_axis", stack_axis, 0, 3)
         if source is None:
@@ -86,10 +86,10 @@ class Album:
         """Whether any file is a stack, which may be large and is read on one thread only."""
         return bool(self.files and any(p.suffix.lower() not in DECODERS for p in self.files.paths))
 
-    def pages(self, part: int) -> Iterator[Page]:
+    def images(self, part: int) -> Iterator[StoredImage]:
         """The images in one part. Each can be read until the iteration ends."""
         if self.files is None:
-            yield from stacks.stack_pages(self.arrays[part], f"Array {part}")
+            yield from stacks.stack_images(self.arrays[part], f"Array {part}")
             return
         path = Path(self.files.folder, self.files.names[part])
         suffix = path.suffix.lower()
@@ -98,11 +98,11 @@ class Album:
             return
         for array in read_variable(path, self.variable, least=SMALLEST_SIDE):
             stack = stacks.as_stack(array, str(path), self.stack_axis, matlab=suffix == ".mat")
-            yield from stacks.stack_pages(stack, str(path))
+            yield from stacks.stack_images(stack, str(path))
 
-    def __iter__(self) -> Iterator[Page]:
+    def __iter__(self) -> Iterator[StoredImage]:
         for part in self.parts:
-            yield from self.pages(part)
+            yield from self.images(part)
 
     def identity(self) -> object:
         if self.files is None:
@@ -121,7 +121,7 @@ class Album:
     @classmethod
     def restore(
         cls, meta: dict[str, Any], arrays: dict[str, np.ndarray], moved_to: Path | None
-    ) -> "Album":
+    ) -> "ImageSet":
         if "arrays" in meta:
             return cls(arrays=[values.kept(arrays[f"images_{k}"]) for k in range(meta["arrays"])])
         files = Files(**meta["files"])

@@ -1,4 +1,4 @@
-"""Cutting training and held-out patches, which share no pixels, from an album of images."""
+"""PatchSettings training and held-out patches, which share no pixels, from a set of images."""
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -10,9 +10,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from cortexsim._util import checks, limits, threads
 from cortexsim.errors import DataError
-from cortexsim.io.image_files import Page
+from cortexsim.io.image_files import StoredImage
 from cortexsim.stimuli import values
-from cortexsim.stimuli.images import Album
+from cortexsim.stimuli.images import ImageSet
 from cortexsim.stimuli.sources import HELD_OUT, Raw, Record, Source
 
 # One part in this many of each image's width is held out, or of the images if they are small.
@@ -24,7 +24,7 @@ PIXELS_AT_ONCE = 16_000_000
 
 
 @dataclass(frozen=True)
-class Cutting:
+class PatchSettings:
     """The settings of `Stimuli.from_images` that decide the raw patches."""
 
     patch: int
@@ -74,14 +74,14 @@ class Region:
 
 @dataclass(frozen=True, eq=False)
 class Patches(Source):
-    """Square patches from an album, an equal share from each image that is large enough."""
+    """Square patches from an image set, an equal share from each image that is large enough."""
 
     kind = "images"
-    album: Album
-    cutting: Cutting
+    image_set: ImageSet
+    settings: PatchSettings
 
     def draw(self) -> Raw:
-        count, pixels = self.cutting.count, self.cutting.patch**2
+        count, pixels = self.settings.count, self.settings.patch**2
         train, held = self._regions
         held_count = min(HELD_OUT, count, sum(region.size for region in held))
         limits.require_memory(
@@ -89,7 +89,7 @@ class Patches(Source):
             f"{count:,} patches of {pixels:,} pixels",
             "Lower count, or use a smaller patch.",
         )
-        rng = np.random.default_rng([self.cutting.seed, 1])
+        rng = np.random.default_rng([self.settings.seed, 1])
         sets = [
             (np.empty((n, pixels), np.float32), regions, _deal_rows(n, regions, rng))
             for n, regions in ((count, train), (held_count, held))
@@ -97,81 +97,86 @@ class Patches(Source):
         firsts = np.cumsum([0, *map(len, self._shapes)])
 
         def cut_part(part: int) -> None:
-            for index, page in enumerate(self.album.pages(part), firsts[part]):
+            for index, stored in enumerate(self.image_set.images(part), firsts[part]):
                 jobs = [(out, regions[index], rows[index]) for out, regions, rows in sets]
                 if jobs := [job for job in jobs if len(job[2])]:
-                    self._cut(page, jobs, np.random.default_rng([self.cutting.seed, 2, index]))
+                    self._cut(stored, jobs, np.random.default_rng([self.settings.seed, 2, index]))
 
         largest = max(sum(h * w for h, w in shapes) for shapes in self._shapes)
         workers = max(1, min(threads.default_threads(), PIXELS_AT_ONCE // largest))
         list(
             threads.in_order(
-                cut_part, self.album.parts, 1 if self.album.has_array_files else workers
+                cut_part, self.image_set.parts, 1 if self.image_set.has_array_files else workers
             )
         )
         return sets[0][0], sets[1][0] if held_count else None
 
     def prepare(self, rows: np.ndarray) -> np.ndarray:
-        if self.cutting.remove_dc:
+        if self.settings.remove_dc:
             rows = rows - rows.mean(axis=1, keepdims=True, dtype=float)
-        if self.cutting.normalize_contrast:
+        if self.settings.normalize_contrast:
             rows = rows / np.sqrt(rows.var(axis=1, keepdims=True, dtype=float) + CONTRAST_FLOOR)
         return rows
 
     def describe(self) -> str:
-        cutting, files = self.cutting, self.album.files
+        settings, files = self.settings, self.image_set.files
         images = sum(map(len, self._shapes)) - len(self._too_small)
-        noun = "built-in photograph" if self.album.built_in else "image"
+        noun = "built-in photograph" if self.image_set.built_in else "image"
         origin = f"{images:,} {noun}{'s' * (images != 1)}"
-        if files and not self.album.built_in:
+        if files and not self.image_set.built_in:
             origin += f" in {files.paths[0] if len(files.names) == 1 else files.folder}"
         changes = {
-            "log intensity": cutting.log_intensity,
-            "phase-scrambled": cutting.scramble,
-            f"stripes at {cutting.stripes or 0:g}°": cutting.stripes is not None,
-            "contrast normalized": cutting.normalize_contrast,
+            "log intensity": settings.log_intensity,
+            "phase-scrambled": settings.scramble,
+            f"stripes at {settings.stripes or 0:g}°": settings.stripes is not None,
+            "contrast normalized": settings.normalize_contrast,
         }
-        size = f"{cutting.count:,} patches of {cutting.patch}×{cutting.patch} from {origin}"
+        size = f"{settings.count:,} patches of {settings.patch}×{settings.patch} from {origin}"
         return ", ".join([size, *(change for change, made in changes.items() if made)])
 
     def notes(self, strays: list[str]) -> list[str]:
         """What a user would want to know about how the images were used."""
         train, held = (sum(region.size for region in regions) for regions in self._regions)
         notes = []
-        if files := self.album.files:
+        if files := self.image_set.files:
             parts = zip(files.names, self._shapes, strict=True)
             strays = strays + [name for name, shapes in parts if not shapes]
         if strays:
             notes.append(f"Skipped what is not an image: {_some(strays)}.")
         if self._too_small:
             notes.append(f"Skipped images smaller than a patch: {_some(self._too_small)}.")
-        if train < self.cutting.count:
+        if train < self.settings.count:
             notes.append(f"The images hold only {train:,} different patches, so patches repeat.")
         if not held:
             notes.append("The images are too small to hold any patches out.")
         return notes
 
     def verify(self) -> None:
-        if self.album.files:
-            self.album.files.verify()
+        if self.image_set.files:
+            self.image_set.files.verify()
 
     def identity(self) -> object:
-        return [asdict(self.cutting), self.album.identity()]
+        return [asdict(self.settings), self.image_set.identity()]
 
     def record(self) -> Record:
-        album, arrays = self.album.record()
-        return {"settings": asdict(self.cutting), "album": album}, arrays
+        image_set, arrays = self.image_set.record()
+        return {"settings": asdict(self.settings), "album": image_set}, arrays
 
     @classmethod
     def restore(
         cls, meta: dict[str, Any], arrays: dict[str, np.ndarray], moved_to: Path | None
     ) -> Self:
-        return cls(Album.restore(meta["album"], arrays, moved_to), Cutting(**meta["settings"]))
+        return cls(
+            ImageSet.restore(meta["album"], arrays, moved_to), PatchSettings(**meta["settings"])
+        )
 
     @cached_property
     def _survey(self) -> list[list[tuple[str, tuple[int, int]]]]:
         """Each part's images, as names and shapes. Only the headers of picture files are read."""
-        return [[(p.name, p.shape) for p in self.album.pages(part)] for part in self.album.parts]
+        return [
+            [(p.name, p.shape) for p in self.image_set.images(part)]
+            for part in self.image_set.parts
+        ]
 
     @cached_property
     def _shapes(self) -> list[list[tuple[int, int]]]:
@@ -183,17 +188,17 @@ class Patches(Source):
             f"{name} ({shape[0]}×{shape[1]})"
             for part in self._survey
             for name, shape in part
-            if min(shape) < self.cutting.patch
+            if min(shape) < self.settings.patch
         ]
 
     @cached_property
     def _regions(self) -> tuple[list[Region], list[Region]]:
         """For each image, where training patches may lie and where held-out ones may."""
-        patch = self.cutting.patch
+        patch = self.settings.patch
         shapes = [shape for part in self._shapes for shape in part]
         if not shapes:
             where = _some(
-                [str(path) for path in self.album.files.paths] if self.album.files else []
+                [str(path) for path in self.image_set.files.paths] if self.image_set.files else []
             )
             raise DataError(f"{where} holds no array that could be an image. Check the path.")
         if len(self._too_small) == len(shapes):
@@ -201,39 +206,39 @@ class Patches(Source):
                 f"Every image is smaller than a {patch}×{patch} patch: {_some(self._too_small)}. "
                 "Use a smaller patch, or larger images."
             )
-        return _split(shapes, patch, np.random.default_rng([self.cutting.seed, 0]))
+        return _split(shapes, patch, np.random.default_rng([self.settings.seed, 0]))
 
     def _cut(
         self,
-        page: Page,
+        stored: StoredImage,
         jobs: list[tuple[np.ndarray, Region, np.ndarray]],
         rng: np.random.Generator,
     ) -> None:
         """For each job (matrix, region, rows), fill those rows with patches from that region."""
-        patch = self.cutting.patch
-        windows = sliding_window_view(self._as_seen(page, rng), (patch, patch))
+        patch = self.settings.patch
+        windows = sliding_window_view(self._as_seen(stored, rng), (patch, patch))
         for matrix, region, rows in jobs:
             top, left = region.corners(len(rows), rng)
             for block in threads.slices(len(rows), max(1, 2**16 // patch**2)):
                 cut = windows[top[block], left[block]].reshape(-1, patch**2)
                 matrix[rows[block]] = self.prepare(cut)
 
-    def _as_seen(self, page: Page, rng: np.random.Generator) -> np.ndarray:
+    def _as_seen(self, stored: StoredImage, rng: np.random.Generator) -> np.ndarray:
         """The image as patches are cut from it: altered as asked, with mean 0 and variance 1."""
-        image = page.read()
-        values.require_finite(image, page.name)
-        if self.cutting.log_intensity:
-            _take_log(image, page.name)
-        _standardize(image, page.name)
-        if self.cutting.scramble or self.cutting.stripes is not None:
+        image = stored.read()
+        values.require_finite(image, stored.name)
+        if self.settings.log_intensity:
+            _take_log(image, stored.name)
+        _standardize(image, stored.name)
+        if self.settings.scramble or self.settings.stripes is not None:
             from cortexsim.stimuli import rearing
 
-            limits.require_memory(64 * image.size, f"Filtering {page.name}", "Shrink the image.")
-            if self.cutting.scramble:
+            limits.require_memory(64 * image.size, f"Filtering {stored.name}", "Shrink the image.")
+            if self.settings.scramble:
                 image = rearing.scrambled(image, rng)
-            if self.cutting.stripes is not None:
-                image = rearing.striped(image, self.cutting.stripes)
-            _standardize(image, page.name)
+            if self.settings.stripes is not None:
+                image = rearing.striped(image, self.settings.stripes)
+            _standardize(image, stored.name)
         return image
 
 

@@ -2,7 +2,8 @@
 
 The model is that of Hyvärinen, Hoyer and Inki (Neural Computation 13, 2001). Each node draws an
 independent activity u ≥ 0. Source k is Gaussian, with a variance that pools the activities of
-k and of the nodes that it hears. So the sources are uncorrelated, but neighbours' energies are not.
+k and of the nodes that it receives from. So the sources are uncorrelated, but neighbours'
+energies are not.
 """
 
 from dataclasses import dataclass
@@ -40,11 +41,11 @@ class Planted(Source):
         wiring = Wiring.of(graph)
         limits.require_within("values in a sample", len(wiring), "Use a smaller graph.")
         # A variance cannot be negative, so inhibitory edges share nothing.
-        heard = wiring.keeping(wiring.incoming.data > 0).incoming
-        if heard.nnz:
-            heard.data /= heard.data.max()
-            heard.data *= sharing / heard.data.mean()
-        pools = sparse.csr_array(heard + sparse.eye_array(len(wiring)))
+        received = wiring.keeping(wiring.incoming.data > 0).incoming
+        if received.nnz:
+            received.data /= received.data.max()
+            received.data *= sharing / received.data.mean()
+        pools = sparse.csr_array(received + sparse.eye_array(len(wiring)))
         pools.sort_indices()
         seed, kurtosis = checks.integer("seed", seed), checks.number("kurtosis", kurtosis, 0.1, 100)
         return cls(pools, count, seed, kurtosis)

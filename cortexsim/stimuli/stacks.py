@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from cortexsim.errors import DataError
-from cortexsim.io.image_files import Page, luminance
+from cortexsim.io.image_files import StoredImage, luminance
 
 
 def as_stack(array: np.ndarray, name: str, axis: int | None, matlab: bool = False) -> np.ndarray:
@@ -34,10 +34,10 @@ def as_stack(array: np.ndarray, name: str, axis: int | None, matlab: bool = Fals
     return stack
 
 
-def stack_pages(stack: np.ndarray, name: str) -> Iterator[Page]:
+def stack_images(stack: np.ndarray, name: str) -> Iterator[StoredImage]:
     for index, image in enumerate(stack):
         label = f"{name}, image {index}" if len(stack) > 1 else name
-        yield Page(label, (image.shape[0], image.shape[1]), partial(luminance, image))
+        yield StoredImage(label, (image.shape[0], image.shape[1]), partial(luminance, image))
 
 
 def _is_colour(array: np.ndarray, matlab: bool) -> bool:

@@ -1,4 +1,4 @@
-"""`Stimuli`: whitened samples, together with the recipe that made them."""
+"""`Stimuli`: samples to learn from, together with the recipe that made them."""
 
 import hashlib
 import json
@@ -15,11 +15,11 @@ from cortexsim._util import checks, threads
 from cortexsim.errors import DataError, SettingError, StorageError
 from cortexsim.io.opening import PathLike
 from cortexsim.stimuli import matrices, values
-from cortexsim.stimuli.images import Album, ImageSource
-from cortexsim.stimuli.patches import Cutting, Patches
+from cortexsim.stimuli.images import ImageSet, ImageSource
+from cortexsim.stimuli.patches import Patches, PatchSettings
 from cortexsim.stimuli.planted import Planted
 from cortexsim.stimuli.sources import Files, Raw, Record, Source, absolute
-from cortexsim.stimuli.whitening import Whitening, require_white
+from cortexsim.stimuli.whitening import Whitening, why_not_white
 
 SOURCES: tuple[type[Source], ...] = (Patches, matrices.GivenSamples, matrices.SampleFile, Planted)
 WHITENING_PARTS = ("mean", "matrix", "inverse")
@@ -27,7 +27,7 @@ WHITENING_PARTS = ("mean", "matrix", "inverse")
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Stimuli:
-    """Whitened samples for neurons to learn from. They never change once made.
+    """Samples for neurons to learn from, whitened by default. They never change once made.
 
     Make them with `from_images`, `from_array`, `from_file` or `planted`.
 
@@ -44,8 +44,10 @@ class Stimuli:
     notes: tuple[str, ...]
     _source: Source
     _origin: str
-    # "fitted" to these samples, "absent" because they came white, or "borrowed" from others.
+    # "fitted" to these samples, "absent" because they are used as given, or "borrowed" from others.
     _whitening_is: str
+    # Why samples that are used as given cannot pass for white, if they cannot.
+    _not_white: str | None
     # One whitened sample, by which a rebuild knows that it has made the same ones again.
     _witness: np.ndarray
 
@@ -65,8 +67,9 @@ class Stimuli:
         *,
         variable: str | None = None,
         stack_axis: int | None = None,
+        whiten: bool = True,
     ) -> "Stimuli":
-        """Whitened patches, in random order, from images scaled to mean 0 and variance 1.
+        """Patches, in random order, from images scaled to mean 0 and variance 1.
 
         Args:
             source: a folder, a file or an array, or a list of them; None for the built-in
@@ -82,13 +85,14 @@ class Stimuli:
             scramble: randomize each image's phases, which keeps its spectrum but not its edges.
             variable: which array of a .mat file holds the images, if there are several.
             stack_axis: which axis of a stack counts the images, if that is not evident.
+            whiten: if False, the neurons see the pixels themselves.
         """
-        cutting = Cutting(
+        settings = PatchSettings(
             patch, count, seed, remove_dc, normalize_contrast, log_intensity, stripes, scramble
         )
-        dims = _checked_dims(dims, whiten=True)
-        album, strays = Album.open(source, variable, stack_axis)
-        return cls._cut(Patches(album, cutting), strays, dims, None)
+        dims = _checked_dims(dims, whiten)
+        image_set, strays = ImageSet.open(source, variable, stack_axis)
+        return cls._cut(Patches(image_set, settings), strays, dims, None, whiten)
 
     @classmethod
     def from_array(
@@ -104,7 +108,7 @@ class Stimuli:
         """Train on every row of `x`, (samples, values) or (samples, height, width), in order.
 
         Args:
-            whiten: if False, the values are used as given, and must be close to white.
+            whiten: if False, the values are used as given, in their own units.
             dims: how many principal components to keep; None keeps all that the data has.
             held_out: further samples, on which analyses can measure what was learned.
             patch_shape: (height, width), if each row is an image laid out row by row.
@@ -190,6 +194,7 @@ class Stimuli:
         how = {"fitted": "whitened to", "absent": "given white, in"}.get(
             self._whitening_is, "through an earlier whitening to"
         )
+        how = "unwhitened, in" if self._not_white else how
         return f"{self._origin}, {how} {self.dims:,} dimensions"
 
     @cached_property
@@ -214,6 +219,15 @@ class Stimuli:
         facts = [self._source.kind, self._source.identity(), whitening, self.patch_shape]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
+    def require_white(self) -> None:
+        """Refuse samples that were given as they are, and are not close to white."""
+        if self._not_white:
+            raise DataError(
+                f"With whiten=False the samples must be white already, but {self._not_white}. "
+                "This learning rule is wrong for such data. Pass whiten=True, or use a rule that "
+                "takes any data, such as Oja, BCM or Kohonen."
+            )
+
     def transform(self, raw: ArrayLike) -> np.ndarray:
         """New samples (n, pixels) or (n, height, width), treated like ours: (n, dims), float32.
 
@@ -236,9 +250,9 @@ class Stimuli:
             raise DataError(
                 "These stimuli were not cut from images. Pass new samples to transform() instead."
             )
-        cutting = replace(self._source.cutting, count=self.count if count is None else count)
-        album, strays = Album.open(source, variable, stack_axis)
-        return self._cut(Patches(album, cutting), strays, None, self.whitening)
+        settings = replace(self._source.settings, count=self.count if count is None else count)
+        image_set, strays = ImageSet.open(source, variable, stack_axis)
+        return self._cut(Patches(image_set, settings), strays, None, self.whitening)
 
     def through(self, whitening: Whitening) -> "Stimuli":
         """The same raw samples in another whitening's coordinates, and so not exactly white."""
@@ -269,6 +283,7 @@ class Stimuli:
             "origin": self._origin,
             "notes": list(self.notes),
             "whitening": self._whitening_is,
+            "not_white": self._not_white,
         }
         whitening = {f"whitening_{part}": getattr(self.whitening, part) for part in WHITENING_PARTS}
         return meta, {**whitening, "witness": self._witness, **arrays}
@@ -293,6 +308,7 @@ class Stimuli:
                 _source=kind.restore(meta["recipe"], arrays, moved_to),
                 _origin=meta["origin"],
                 _whitening_is=meta["whitening"],
+                _not_white=meta.get("not_white"),
                 _witness=values.kept(arrays["witness"]),
             )
         except (LookupError, TypeError, ValueError) as error:
@@ -302,11 +318,16 @@ class Stimuli:
 
     @classmethod
     def _cut(
-        cls, source: Patches, strays: list[str], dims: int | None, use: Whitening | None
+        cls,
+        source: Patches,
+        strays: list[str],
+        dims: int | None,
+        use: Whitening | None,
+        whiten: bool = True,
     ) -> "Stimuli":
-        raw, shape = source.draw(), (source.cutting.patch, source.cutting.patch)
+        raw, shape = source.draw(), (source.settings.patch, source.settings.patch)
         return cls._whiten(
-            source, raw, source.describe(), shape, source.notes(strays), dims, use=use
+            source, raw, source.describe(), shape, source.notes(strays), dims, whiten, use=use
         )
 
     @classmethod
@@ -329,9 +350,9 @@ class Stimuli:
         elif whiten:
             whitening, whitening_is = Whitening.fit(raw[0], dims, or_fewer), "fitted"
         else:
-            require_white(raw[0])
             whitening, whitening_is = Whitening.identity(pixels), "absent"
         data = _whitened(raw, whitening)
+        as_given = whitening_is != "fitted" and whitening.is_identity
         stimuli = cls(
             whitening=whitening,
             count=count,
@@ -340,6 +361,7 @@ class Stimuli:
             _source=source,
             _origin=origin,
             _whitening_is=whitening_is,
+            _not_white=why_not_white(data[0]) if as_given else None,
             _witness=values.frozen(data[0][-1].copy()),
         )
         vars(stimuli)["_data"] = data

@@ -141,25 +141,21 @@ class Whitening:
         return f"<Whitening of {self.pixels} values into {self.dims} dimensions>"
 
 
-def require_white(samples: np.ndarray) -> None:
-    """Refuse samples (count, dims) whose second moments are far from the identity."""
+def why_not_white(samples: np.ndarray) -> str | None:
+    """Why samples (count, dims) cannot pass for white, or None if they can."""
     count, dims = samples.shape
     if count <= dims:
-        raise DataError(
-            f"{count:,} samples are too few for {dims:,} dimensions. Give many more samples "
-            "than dimensions, one sample in each row (is the matrix transposed?)."
+        return (
+            f"{count:,} samples are too few for {dims:,} dimensions "
+            "(with one sample in each row: is the matrix transposed?)"
         )
     # A subset settles nearly every case quickly. Only all the samples may condemn.
     some = max(4096, 8 * dims)
     if count > some:
         rows = np.sort(np.random.default_rng(0).choice(count, some, replace=False))
         if _departure_from_white(samples[rows]) is None:
-            return
-    if fault := _departure_from_white(samples):
-        raise DataError(
-            f"With whiten=False the samples must be white already, but {fault}. The learning "
-            "rules are wrong for such data. Pass whiten=True."
-        )
+            return None
+    return _departure_from_white(samples)
 
 
 def _departure_from_white(samples: np.ndarray) -> str | None:

@@ -14,8 +14,8 @@ import cortexsim as cs
 from cortexsim._util import threads
 from cortexsim.errors import DataError, LimitError
 from cortexsim.stimuli import Stimuli, photographs
-from cortexsim.stimuli.images import Album
-from cortexsim.stimuli.patches import Cutting, Patches
+from cortexsim.stimuli.images import ImageSet
+from cortexsim.stimuli.patches import Patches, PatchSettings
 
 
 def noise(*shape, seed=0):
@@ -44,8 +44,8 @@ def pixel_numbers(images, patches):
 )
 def test_held_out_patches_share_no_pixel_with_training_ones(shapes, seed):
     images = [noise(*shape, seed=k) for k, shape in enumerate(shapes)]
-    cutting = Cutting(3, 3000, seed, False, False, False, None, False)
-    patches, held_out = Patches(Album.open(images)[0], cutting).draw()
+    settings = PatchSettings(3, 3000, seed, False, False, False, None, False)
+    patches, held_out = Patches(ImageSet.open(images)[0], settings).draw()
     train, held = (pixel_numbers(images, x) for x in (patches, held_out))
     # Two pixels may be too close in value to tell apart, so a patch is placed by most of its own.
     widths = np.repeat([w for _, w in shapes], [h * w for h, w in shapes])

@@ -35,6 +35,7 @@ MAKERS = {
     "image arrays": lambda _: small(NOISE, normalize_contrast=True),
     "array": lambda _: Stimuli.from_array(WHITE, dims=5, held_out=WHITE[:7], patch_shape=(2, 8)),
     "white array": lambda _: Stimuli.from_array(WHITE, whiten=False),
+    "pixels": lambda folder: small(folder, whiten=False),
     "file": lambda folder: Stimuli.from_file(folder / "x.csv", columns=range(9)),
     "planted": lambda _: Stimuli.planted(nx.path_graph("abcd"), count=300),
     "through": lambda folder: small(folder).through(small(dims=6).whitening),
@@ -114,6 +115,16 @@ def test_a_saved_result_applies_to_new_images_without_the_old(folder):
     assert fresh.whitening == stimuli.whitening
     np.testing.assert_array_equal(fresh.samples, stimuli.samples)
     assert stimuli.on_images(None, count=3).samples.shape == (3, 8)
+
+
+def test_whiteness_is_known_without_the_source(folder):
+    pixels, white = small(folder, whiten=False), small(folder)
+    np.testing.assert_allclose(white.whitening.apply(pixels.samples), white.samples, atol=1e-5)
+    shutil.rmtree(folder)
+    stored(white).require_white()
+    for stimuli in (stored(pixels), pixels.on_images(NOISE)):
+        with pytest.raises(DataError, match="must be white"):
+            stimuli.require_white()
 
 
 def test_a_rebuild_that_gives_other_samples_is_noticed():

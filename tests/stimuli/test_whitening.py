@@ -122,7 +122,7 @@ def with_value(value):
 )
 def test_bad_samples_are_refused_with_the_cause(make, cause, whiten):
     with pytest.raises(cs.CortexsimError, match=cause):
-        Stimuli.from_array(make(), whiten=whiten)
+        Stimuli.from_array(make(), whiten=whiten).require_white()
 
 
 def test_white_samples_are_used_as_given_and_copied():
@@ -141,13 +141,13 @@ def test_white_samples_are_used_as_given_and_copied():
 @given(dims=st.integers(1, 40), ratio=st.integers(3, 100), seed=st.integers(0, 1000))
 def test_a_modest_sample_of_a_white_distribution_is_accepted(dims, ratio, seed):
     x = np.random.default_rng(seed).laplace(size=(20 + dims * ratio, dims)) / np.sqrt(2)
-    assert Stimuli.from_array(x, whiten=False).dims == dims
+    assert "given white" in Stimuli.from_array(x, whiten=False).description
 
 
 def test_subsets_of_whitened_patches_are_accepted():
     samples = Stimuli.from_images(patch=10, count=20_000).samples
     for count in (300, 1000, 5000):
-        assert Stimuli.from_array(samples[:count], whiten=False).count == count
+        assert "given white" in Stimuli.from_array(samples[:count], whiten=False).description
 
 
 @pytest.mark.parametrize(
@@ -161,10 +161,13 @@ def test_subsets_of_whitened_patches_are_accepted():
         without_row_means,
     ],
 )
-def test_samples_far_from_white_are_refused(spoil):
+def test_samples_far_from_white_are_kept_as_given_but_do_not_pass_for_white(spoil):
     x = np.random.default_rng(0).normal(size=(10_000, 64))
-    with pytest.raises(DataError, match="whiten=True"):
-        Stimuli.from_array(spoil(x), whiten=False)
+    stimuli = Stimuli.from_array(spoil(x), whiten=False)
+    np.testing.assert_array_equal(stimuli.samples, spoil(x).astype(np.float32))
+    assert "unwhitened" in stimuli.description
+    with pytest.raises(DataError, match=r"whiten=True.*Oja"):
+        stimuli.require_white()
 
 
 def test_patch_shape_and_held_out_are_checked():

@@ -28,6 +28,7 @@ SOURCES: dict[str, Table] = {
         "scramble": False,
         "variable": None,
         "stack_axis": None,
+        "whiten": None,
         "seed": None,
     },
     "samples": {
@@ -87,6 +88,8 @@ def resolved(table: Table, neurons: int, seed: int) -> Table:
         patch = checks.integer("patch", table.get("patch", suitable_patch(dims)), 2)
         rank = patch * patch - checks.flag("remove_dc", full["remove_dc"])
         full |= {"patch": patch, "dims": table.get("dims", min(dims, rank))}
+        if full["whiten"] is False:
+            full["dims"] = table.get("dims")
     return {key: value for key, value in full.items() if value is not None}
 
 
