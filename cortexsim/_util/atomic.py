@@ -2,21 +2,24 @@
 
 import contextlib
 import os
+import time
 import uuid
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
+from cortexsim._util import paths
 from cortexsim.errors import StorageError
 
 # What a killed process may leave behind.
 DRAFTS = ".*.partial"
+# Seconds to wait between tries, while a virus scanner or an indexer holds a file on Windows.
+PAUSES = (0.02, 0.1, 0.4, 1.0)
 
 
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a new binary file, which takes the place of `path` once it is complete."""
-    target = Path(path)
+    target = paths.expanded(path)
     draft = target.parent / DRAFTS.replace("*", uuid.uuid4().hex[:12])
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -24,7 +27,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        patiently(lambda: draft.replace(target))
     except OSError as error:
         raise StorageError(
             f"Cannot write {target}: {error.strerror or error}. "
@@ -33,6 +36,15 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def patiently(act: Callable[[], object]) -> object:
+    """Rename or remove a file, trying again for a while if that is denied."""
+    for pause in PAUSES:
+        with contextlib.suppress(PermissionError):
+            return act()
+        time.sleep(pause)
+    return act()
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:

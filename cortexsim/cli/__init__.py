@@ -1,17 +1,33 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
 import argparse
+import contextlib
 import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib import metadata
+from typing import Any, TextIO
 
+from cortexsim._util.text import printable
 from cortexsim.cli import graphs, lab, runs, studies
 from cortexsim.errors import CortexsimError
 
 COMMANDS = (runs, studies, graphs, lab)
+
+
+class _Printable:
+    """A stream on which no label from a user's file can send commands to the terminal."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return self._stream.write(printable(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -36,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser().print_help()
         return 0
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), contextlib.redirect_stdout(_Printable(sys.stdout)):
             warnings.showwarning = lambda message, *_: _complain(f"warning: {message}")
             status = args.command(args)
         sys.stdout.flush()
@@ -54,4 +70,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _complain(text: str) -> None:
-    print(f"cortexsim: {text}", file=sys.stderr)
+    print(f"cortexsim: {printable(text)}", file=sys.stderr)

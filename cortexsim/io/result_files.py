@@ -4,12 +4,11 @@ import json
 import os
 import zipfile
 import zlib
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cortexsim._util import atomic, limits
+from cortexsim._util import atomic, limits, paths
 from cortexsim.errors import CortexsimError, StorageError
 from cortexsim.io.opening import PathLike
 
@@ -31,7 +30,7 @@ def read(path: PathLike) -> tuple[Header, Arrays]:
     _require_path(path)
     foreign = StorageError(f"{path} is not a cortexsim result. Give a file that save() wrote.")
     try:
-        with Path(path).open("rb") as file:
+        with paths.expanded(path).open("rb") as file:
             if not b"PK\x03\x04".startswith(file.read(4)):
                 raise foreign
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:

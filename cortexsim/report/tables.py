@@ -17,7 +17,9 @@ def write_csv(path: str | os.PathLike[str], columns: Mapping[str, Sequence[objec
     text = io.StringIO()
     lines = [columns, *zip(*columns.values(), strict=True)]
     csv.writer(text).writerows([_cell(value) for value in line] for line in lines)
-    atomic.write_text(path, text.getvalue())
+    # Excel takes a file for UTF-8 only if it has this mark, which ASCII can do without.
+    mark = "" if text.getvalue().isascii() else "\ufeff"
+    atomic.write_text(path, mark + text.getvalue())
 
 
 def _cell(value: object) -> str:

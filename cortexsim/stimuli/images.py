@@ -91,7 +91,7 @@ class ImageSet:
         if self.files is None:
             yield from stacks.stack_images(self.arrays[part], f"Array {part}")
             return
-        path = Path(self.files.folder, self.files.names[part])
+        path = self.files.paths[part]
         suffix = path.suffix.lower()
         if suffix in DECODERS:
             yield from DECODERS[suffix](path)

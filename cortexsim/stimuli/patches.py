@@ -124,7 +124,7 @@ class Patches(Source):
         noun = "built-in photograph" if self.image_set.built_in else "image"
         origin = f"{images:,} {noun}{'s' * (images != 1)}"
         if files and not self.image_set.built_in:
-            origin += f" in {files.paths[0] if len(files.names) == 1 else files.folder}"
+            origin += f" in {Path(files.names[0] if len(files.names) == 1 else files.folder).name}"
         changes = {
             "log intensity": settings.log_intensity,
             "phase-scrambled": settings.scramble,
@@ -185,7 +185,7 @@ class Patches(Source):
     @cached_property
     def _too_small(self) -> list[str]:
         return [
-            f"{name} ({shape[0]}×{shape[1]})"
+            f"{Path(name).name} ({shape[0]}×{shape[1]})"
             for part in self._survey
             for name, shape in part
             if min(shape) < self.settings.patch

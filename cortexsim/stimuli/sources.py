@@ -3,16 +3,18 @@
 import hashlib
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from cortexsim._util import paths
 from cortexsim.errors import DataError
-from cortexsim.io.opening import reading
+from cortexsim.io.opening import PathLike, reading
 
 Raw = tuple[np.ndarray, np.ndarray | None]
 Record = tuple[dict[str, Any], dict[str, np.ndarray]]
@@ -61,15 +63,15 @@ class Files:
     digests: Sequence[str]
 
     @classmethod
-    def of(cls, paths: Sequence[Path]) -> "Files":
-        levels = zip(*(path.parent.parts for path in paths), strict=False)
+    def of(cls, found: Sequence[Path]) -> "Files":
+        levels = zip(*(path.parent.parts for path in found), strict=False)
         shared = [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
-        names = [Path(*path.parts[len(shared) :]).as_posix() for path in paths]
-        return cls(str(Path(*shared)), names, [_file_digest(path) for path in paths])
+        names = [Path(*path.parts[len(shared) :]).as_posix() for path in found]
+        return cls(str(Path(*shared)), names, [_file_digest(path) for path in found])
 
-    @property
+    @cached_property
     def paths(self) -> list[Path]:
-        return [Path(self.folder, name) for name in self.names]
+        return [Path(self.folder, paths.expanded(name)) for name in self.names]
 
     def moved_to(self, place: Path | None) -> "Files":
         """The same files in another folder. A single file may also have been renamed."""
@@ -84,7 +86,8 @@ class Files:
             if not os.path.isfile(path):  # noqa: PTH113  Path.is_file raises on a locked folder.
                 raise DataError(
                     f"The stimuli were made from {path}, which is missing. "
-                    "Put it back, or say where the source has moved to."
+                    "Put it back, or say where it is now with --images or --samples "
+                    "(in Python, source=)."
                 )
             if _file_digest(path) != digest:
                 raise DataError(
@@ -97,7 +100,32 @@ def absolute(path: object) -> Path:
     """The full path that a user means."""
     if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
         raise DataError(f"Expected the path of a file or folder, not {path!r:.80}.")
-    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111  Keeps links.
+    return paths.absolute(path)
+
+
+def relocated(recipe: Any, move: Callable[[dict[str, Any]], dict[str, Any]]) -> Any:
+    """A source's record, with `move` applied to the record of its `Files`, if it has any."""
+    if not isinstance(recipe, dict):
+        return recipe
+    return {k: move(v) if k == "files" else relocated(v, move) for k, v in recipe.items()}
+
+
+def seen_from(base: PathLike, files: dict[str, Any]) -> dict[str, Any]:
+    """The record of `Files` for a result in the folder `base`. It may move with them, or alone."""
+    if not (folder := files["folder"]):
+        return files
+    if Path(folder) in paths.expanded("~").parents:  # Then the names may spell out the home folder.
+        names = [paths.portable(Path(folder, name), base) for name in files["names"]]
+        return files | {"folder": ".", "names": names}
+    return files | {"folder": paths.portable(folder, base), "or": paths.from_home(folder)}
+
+
+def found_from(base: PathLike, files: dict[str, Any]) -> dict[str, Any]:
+    """The reverse of `seen_from`."""
+    places = [paths.absolute(way, base) for way in (files["folder"], files.get("or")) if way]
+    present = [place for place in places if os.path.lexists(place / files["names"][0])]
+    folder = str(next(iter(present + places), ""))
+    return {"folder": folder, "names": files["names"], "digests": files["digests"]}
 
 
 def _file_digest(path: Path) -> str:

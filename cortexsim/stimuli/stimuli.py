@@ -4,17 +4,17 @@ import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cortexsim._util import checks, threads
+from cortexsim._util import checks, paths, threads
 from cortexsim.errors import DataError, SettingError, StorageError
 from cortexsim.io.opening import PathLike
-from cortexsim.stimuli import matrices, values
+from cortexsim.stimuli import matrices, sources, values
 from cortexsim.stimuli.images import ImageSet, ImageSource
 from cortexsim.stimuli.patches import Patches, PatchSettings
 from cortexsim.stimuli.planted import Planted
@@ -149,7 +149,7 @@ class Stimuli:
         chosen = matrices.checked_columns(columns)
         source = matrices.SampleFile(Files.of([path]), bool(whiten), variable, sheet, chosen)
         raw, shape, notes = source.read()
-        origin = f"{len(raw):,} samples of {raw.shape[1]:,} values from {path}"
+        origin = f"{len(raw):,} samples of {raw.shape[1]:,} values from {path.name}"
         patch_shape = matrices.patch_shape_of(shape, patch_shape)
         return cls._whiten(source, (raw, None), origin, patch_shape, notes, dims, whiten, or_fewer)
 
@@ -272,9 +272,15 @@ class Stimuli:
         raw, notes = self._source.draw(), list(self.notes)
         return self._whiten(self._source, raw, self._origin, self.patch_shape, notes, use=whitening)
 
-    def record(self) -> Record:
-        """What `from_record` needs: a dict of JSON-able values, and a dict of arrays."""
+    def record(self, base: PathLike | None = None) -> Record:
+        """What `from_record` needs: a dict of JSON-able values, and a dict of arrays.
+
+        Args:
+            base: the folder that will hold the record. Paths are then relative to it.
+        """
         recipe, arrays = self._source.record()
+        if base is not None:
+            recipe = sources.relocated(recipe, partial(sources.seen_from, base))
         meta = {
             "kind": self._source.kind,
             "recipe": recipe,
@@ -290,23 +296,29 @@ class Stimuli:
 
     @classmethod
     def from_record(
-        cls, meta: dict[str, Any], arrays: dict[str, np.ndarray], source: PathLike | None = None
+        cls,
+        meta: dict[str, Any],
+        arrays: dict[str, np.ndarray],
+        source: PathLike | None = None,
+        base: PathLike = ".",
     ) -> "Stimuli":
         """Recorded stimuli, whose files are read only when the samples are first needed.
 
         Args:
             source: the folder or file that the images or samples are in now, if they have moved.
+            base: the folder that holds the record.
         """
         moved_to = None if source is None else absolute(source)
         try:
             kind = {kind.kind: kind for kind in SOURCES}[meta["kind"]]
+            recipe = sources.relocated(meta["recipe"], partial(sources.found_from, base))
             return cls(
                 whitening=Whitening(*(arrays[f"whitening_{part}"] for part in WHITENING_PARTS)),
                 count=checks.integer("count", meta["count"], 1),
                 patch_shape=meta["patch_shape"] and tuple(meta["patch_shape"]),
-                notes=tuple(meta["notes"]),
-                _source=kind.restore(meta["recipe"], arrays, moved_to),
-                _origin=meta["origin"],
+                notes=tuple(map(paths.without_home, meta["notes"])),
+                _source=kind.restore(recipe, arrays, moved_to),
+                _origin=paths.without_home(meta["origin"]),
                 _whitening_is=meta["whitening"],
                 _not_white=meta.get("not_white"),
                 _witness=values.kept(arrays["witness"]),

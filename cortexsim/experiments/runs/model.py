@@ -3,14 +3,14 @@
 import copy
 import dataclasses
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
 from cortexsim import topology
-from cortexsim._util import checks
+from cortexsim._util import checks, paths
 from cortexsim.engine.asynchrony import Schedule
 from cortexsim.engine.setup import PRECISIONS
 from cortexsim.errors import SettingError
@@ -45,19 +45,32 @@ class Model:
     Args:
         table: nested plain values, as in a model file.
         base: the folder from which relative paths are taken.
+
+    Attributes:
+        file: the model file that the settings were first read from, if any.
     """
 
+    file: Path | None = None
+
     def __init__(self, table: Mapping[str, Any] | None = None, base: PathLike = ".") -> None:
-        self._table = _checked(copy.deepcopy(dict(table or {})), Path(base).absolute())
+        try:
+            self._table = _checked(copy.deepcopy(dict(table or {})), paths.absolute(".", base))
+        except RecursionError:
+            raise SettingError(
+                "The model's tables or lists are nested far deeper than any setting is. "
+                "Check its brackets and dotted keys."
+            ) from None
 
     @classmethod
     def load(cls, name: PathLike = "demo", base: PathLike = ".") -> "Model":
         """A model that comes with cortexsim, by its name, or a TOML file."""
-        path, built_in = Path(base, name), gallery.paths()
+        path, built_in = Path(base, paths.expanded(name)), gallery.paths()
         is_path = Path(name).suffix or len(Path(name).parts) > 1 or path.is_file()
         if str(name) in built_in or not is_path:
             path = built_in[checks.choice("model", str(name), built_in)]
-        return cls(read_toml(path), path.parent)
+        model = cls(read_toml(path), path.parent)
+        model.file = paths.absolute(path)
+        return model
 
     @property
     def table(self) -> Table:
@@ -79,10 +92,40 @@ class Model:
                 table[key] = value
         for section, given in sections.items():
             table[section] = _merged(section, table[section], given)
-        return Model(table, base)
+        model = Model(table, base)
+        model.file = self.file
+        return model
 
-    def to_toml(self) -> str:
-        return tomli_w.dumps({k: v for k, v in self._table.items() if v not in ("", [], {}, None)})
+    def relocated(self, move: Callable[[Path], str]) -> Table:
+        """The settings, with each path replaced by `move(path)`."""
+        table = self.table
+        for part in (table, table["decorrelation"], *table["events"]):
+            if "graph" in part:
+                part["graph"] = topology.relocated_spec(part["graph"], move)
+            if "stimuli" in part:
+                part["stimuli"] = stimulus_tables.relocated(part["stimuli"], move)
+        return table
+
+    def seen_from(self, folder: PathLike) -> Table:
+        """The settings for a file in `folder` to hold, with paths relative to it."""
+        return self.relocated(lambda path: paths.portable(path, folder))
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The model's own file, and the files and folders that it names."""
+        found = [self.file] if self.file else []
+
+        def note(path: Path) -> str:
+            found.append(path)
+            return str(path)
+
+        self.relocated(note)
+        return found
+
+    def to_toml(self, folder: PathLike | None = None) -> str:
+        """The text of a model file. Its paths are relative if it is told its `folder`."""
+        table = self._table if folder is None else self.seen_from(folder)
+        return tomli_w.dumps({k: v for k, v in table.items() if v not in ("", [], {}, None)})
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self._table == other._table

@@ -1,13 +1,14 @@
 """A model's [stimuli] table: its keys, the sizes that follow the graph, and what it makes."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import networkx as nx
 
 from cortexsim import topology
-from cortexsim._util import checks
+from cortexsim._util import checks, paths
 from cortexsim.errors import SettingError
 from cortexsim.stimuli import Stimuli
 
@@ -56,18 +57,23 @@ def checked(table: Table, base: Path, earlier: Table | None = None) -> Table:
     source = source_of(changed(earlier or {}, table))
     for key in table:
         checks.choice(f"setting of stimuli from {source}:", key, SOURCES[source])
-    if source not in table:
-        return table
-    where = table[source]
-    if source == "planted":
-        return table | {source: topology.absolute_spec(where, base)}
-    if source == "images" and isinstance(where, str) and where == BUILT_IN:
-        return table
-    several = source == "images" and isinstance(where, list)
-    if not all(isinstance(path, str | Path) and path for path in (where if several else [where])):
+    where = table.get(source, BUILT_IN)
+    listed = where if source == "images" and isinstance(where, list) else [where]
+    if source != "planted" and not all(isinstance(path, str | Path) and path for path in listed):
         raise SettingError(f"{source} must be a path in quotes, not {where!r}.")
-    paths = [str(base / Path(path).expanduser()) for path in (where if several else [where])]
-    return table | {source: paths if several else paths[0]}
+    return relocated(table, lambda path: str(paths.absolute(path, base)))
+
+
+def relocated(table: Table, move: Callable[[Path], str]) -> Table:
+    """The table with each of its paths replaced by `move(path)`."""
+    source = source_of(table)
+    where = table.get(source)
+    if where is None or (source, where) == ("images", BUILT_IN):
+        return table
+    if source == "planted":
+        return table | {source: topology.relocated_spec(where, move)}
+    several = isinstance(where, list)
+    return table | {source: [move(Path(one)) for one in where] if several else move(Path(where))}
 
 
 def changed(table: Table, changes: Table) -> Table:
