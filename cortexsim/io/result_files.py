@@ -4,6 +4,7 @@ import json
 import os
 import zipfile
 import zlib
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,12 @@ def read(path: PathLike) -> tuple[Header, Arrays]:
         raise StorageError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError) as error:
         raise damaged(path, error) from error
+
+
+def folder_of(path: PathLike) -> Path:
+    """The folder from which a result's relative paths are taken."""
+    _require_path(path)
+    return paths.absolute(path).parent
 
 
 def damaged(path: PathLike, cause: object) -> StorageError:
