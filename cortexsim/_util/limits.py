@@ -9,12 +9,16 @@ import psutil
 from cortexsim.errors import LimitError
 
 LIMITS = {
-    "neurons": 50_000,
+    "neurons": 250_000,
     "edges": 10_000_000,
     "samples": 20_000_000,
     "values in a sample": 128 * 128,
     "pixels in an image": 150_000_000,
+    # A packed file counts as unpacked.
     "bytes in a file": 8 * 2**30,
+    "bytes in a table of samples": 2 * 2**30,
+    "bytes in a graph file": 2**30,
+    "bytes in a small file": 2**26,
 }
 
 

@@ -1,11 +1,13 @@
 """Opening a user's file, so that whatever is wrong with it becomes a message."""
 
+import bz2
 import contextlib
 import gzip
+import lzma
 import os
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from cortexsim._util import limits
@@ -13,15 +15,18 @@ from cortexsim.errors import CortexsimError, DataError, LimitError
 
 PathLike = str | os.PathLike[str]
 
+_PACKED: dict[str, Callable] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
 
 def suffix(path: PathLike) -> str:
     """The extension that gives the format, in lower case: ".csv" for "Worm.CSV.gz"."""
-    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    name = Path(Path(path).name.lower())
+    return Path(name.stem).suffix if name.suffix in _PACKED else name.suffix
 
 
 @contextlib.contextmanager
-def reading(path: PathLike, kind: str) -> Iterator[Path]:
-    """Yield the file's path, or that of an unpacked copy if it is gzipped.
+def reading(path: PathLike, kind: str, limit: str = "bytes in a file") -> Iterator[Path]:
+    """Yield the file's path, or that of an unpacked copy if it is packed, within `limit`.
 
     Readers fail on damaged files in every possible way, so any exception from the block becomes
     a DataError saying that the file is not `kind`, such as "a MATLAB file".
@@ -31,10 +36,10 @@ def reading(path: PathLike, kind: str) -> Iterator[Path]:
         if not path.is_file():
             problem = "is a folder, not a file" if path.is_dir() else "does not exist"
             raise DataError(f"{path} {problem}. Check the path.")
-        with _unpacked(path) as plain, warnings.catch_warnings(action="ignore"):
+        with _unpacked(path, limit) as plain, warnings.catch_warnings(action="ignore"):
             if plain.stat().st_size == 0:
                 raise DataError(f"{path} is empty. Export or download it again.")
-            _require_size(plain.stat().st_size, path)
+            limits.require_within(limit, plain.stat().st_size, f"Use a part of {path}.")
             yield plain
     except CortexsimError:
         raise
@@ -54,18 +59,16 @@ def reading(path: PathLike, kind: str) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def _unpacked(path: Path) -> Iterator[Path]:
-    if path.suffix.lower() != ".gz":
+def _unpacked(path: Path, limit: str) -> Iterator[Path]:
+    if not (unpack := _PACKED.get(path.suffix.lower())):
         yield path
         return
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         plain = Path(folder) / f"unpacked{suffix(path)}"
-        with gzip.open(path) as source, plain.open("wb") as target:
+        with unpack(path) as source, plain.open("wb") as target:
             while block := source.read(2**24):
+                size = target.tell() + len(block)
+                limits.require_within(limit, size, f"Use a part of {path}.")
+                limits.require_memory(size, f"Unpacking {path}", "Use a part of it.")
                 target.write(block)
-                _require_size(target.tell(), path)
         yield plain
-
-
-def _require_size(size: int, path: Path) -> None:
-    limits.require_within("bytes in a file", size, f"Use a part of {path}.")

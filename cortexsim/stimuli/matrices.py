@@ -1,7 +1,7 @@
 """Samples that come as a matrix, one in each row: from an array, or from a file."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -55,6 +55,10 @@ class SampleFile(Source):
     variable: str | None
     sheet: str | None
     columns: list[str | int] | None
+    header: bool | None = None
+    decimal: str | None = None
+    sample_axis: int | None = None
+    patch_shape: tuple[int, int] | None = None
 
     def read(self) -> tuple[np.ndarray, tuple[int, ...], list[str]]:
         """The samples (n, pixels), their shape in the file, and notes on what was left out."""
@@ -86,7 +90,10 @@ class SampleFile(Source):
         self.files.verify()
 
     def identity(self) -> object:
-        return asdict(self) | {"files": self.files.digests}
+        # Settings of the layout count only when given, so that saved fingerprints still match.
+        unset = [f.name for f in fields(self) if f.default is None is getattr(self, f.name)]
+        settings = {name: value for name, value in asdict(self).items() if name not in unset}
+        return settings | {"files": self.files.digests}
 
     def record(self) -> Record:
         return asdict(self), {}

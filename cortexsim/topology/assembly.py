@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Hashable, Sequence
+from itertools import repeat
 
 import networkx as nx
 import numpy as np
@@ -38,14 +39,15 @@ def place(graph: nx.Graph, points: np.ndarray) -> None:
 def connect(graph: nx.Graph, pairs: np.ndarray, weights: np.ndarray | float = 1.0) -> nx.Graph:
     """Add edges to `graph` and return it. `pairs` is (edges, 2) indices into its nodes."""
     require_room(len(graph), len(pairs))
-    label = list(graph).__getitem__
-    senders, hearers = np.reshape(pairs, (-1, 2)).T.tolist()
-    weights = np.broadcast_to(np.asarray(weights, dtype=float), len(senders))
     if not np.isfinite(weights).all():
         raise GraphError("Some weights are too large to represent. Scale them down.")
-    graph.add_weighted_edges_from(
-        zip(map(label, senders), map(label, hearers), weights.tolist(), strict=True)
-    )
+    pre, post = (end.data for end in np.reshape(pairs, (-1, 2)).astype(np.int32).T)
+    values = np.asarray(weights, float).data if np.ndim(weights) else repeat(float(weights))
+    # Filling networkx's dictionaries directly takes a third of the time of add_edges_from.
+    labels, outgoing = list(graph), list(graph._adj.values())
+    incoming = list(graph._pred.values()) if graph.is_directed() else outgoing
+    for i, k, weight in zip(pre, post, values, strict=False):
+        outgoing[i][labels[k]] = incoming[k][labels[i]] = {"weight": weight}
     return graph
 
 

@@ -107,7 +107,7 @@ def modular(
 
 
 def cliques(modules: int, size: int) -> nx.Graph:
-    """Disjoint groups in which all neurons hear each other: independent subspaces."""
+    """Disjoint groups in which all neurons are wired to each other: independent subspaces."""
     graph = modular(modules, size, within=1, between=0)
     graph.name = f"cliques:{modules}x{size}"
     return graph

@@ -14,7 +14,7 @@ from cortexsim.topology.assembly import connect, placed, require_room
 def grid(
     rows: int, cols: int, periodic: bool = False, neighbours: int = 8, radius: float = 1
 ) -> nx.Graph:
-    """A square lattice in which each neuron hears those within `radius` (Eq. 7).
+    """A square lattice in which each neuron receives from those within `radius` (Eq. 7).
 
     With 8 `neighbours` the neighbourhood is a square (Chebyshev distance), and with 4 it is a
     disc (Euclidean distance). `periodic` joins opposite sides.
@@ -135,7 +135,7 @@ def pairs_within(
     radius = min(radius, 1e9) + 1e-9  # Rounding must not decide who is a neighbour.
     require_room(len(points), kept * (tree.count_neighbors(tree, radius, norm) - len(points)) / 2)
     pairs = tree.query_pairs(radius, norm, output_type="ndarray")
-    return pairs[np.lexsort(pairs.T[::-1])]
+    return np.column_stack(np.divmod(np.sort(pairs @ (len(points), 1)), len(points)))
 
 
 def random_source(seed: int) -> np.random.Generator:
