@@ -1,7 +1,7 @@
 """Picture files, decoded at full depth to upright luminance.
 
-Pillow reads most formats, but keeps only 8 bits of 16-bit colour. So the pixels of a PNG come
-from imagecodecs, and TIFF goes through tifffile.
+Pillow reads most formats, but keeps only 8 bits of 16-bit colour, for which we turn to the
+optional imagecodecs. TIFF goes through tifffile.
 """
 
 import contextlib
@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from cortexsim._util import limits
+from cortexsim._util import extras, limits
 from cortexsim.errors import CortexsimError, DataError
 
 VAN_HATEREN_SHAPE = (1024, 1536)
@@ -72,18 +72,14 @@ def van_hateren_images(path: Path) -> Iterator[StoredImage]:
 
 
 def pillow_images(path: Path) -> Iterator[StoredImage]:
-    import imagecodecs
     from PIL import Image
 
     def read() -> np.ndarray:
         with _blaming(path):
-            if image.format == "PNG":
-                pixels = imagecodecs.png_decode(path.read_bytes())
-            elif image.mode in ("L", "RGB", "F") or image.mode.startswith("I"):
-                pixels = np.asarray(image)
-            else:
-                pixels = np.asarray(image.convert("RGB"))
-            return luminance(_upright(pixels, orientation))
+            pixels = _deep_colour(image, path)
+            return luminance(
+                _upright(_pillow_pixels(image) if pixels is None else pixels, orientation)
+            )
 
     with _blaming(path), Image.open(path, formats=PILLOW_FORMATS) as image:
         # The PNG class's own getexif would decode the whole picture first.
@@ -91,31 +87,89 @@ def pillow_images(path: Path) -> Iterator[StoredImage]:
         yield StoredImage(str(path), _upright_shape(image.height, image.width, orientation), read)
 
 
+def _pillow_pixels(image: Any) -> np.ndarray:
+    is_plain = image.mode in ("L", "RGB", "F") or image.mode.startswith("I")
+    return np.asarray(image if is_plain else image.convert("RGBA"))
+
+
+def _deep_colour(image: Any, path: Path) -> np.ndarray | None:
+    """The pixels of a picture with several channels of more than 8 bits, and otherwise None."""
+    if len(image.getbands()) == 1 or image.format not in ("PNG", "JPEG2000", "PPM"):
+        return None
+    content = path.read_bytes()
+    if image.format == "PNG":
+        return _codecs(path).png_decode(content) if content[24] > 8 else None
+    if image.format == "JPEG2000":
+        # The first channel's depth, less one, stands in the header of the code stream.
+        depth = content[content.index(b"\xff\x4f\xff\x51") + 42] % 128 + 1
+        return _codecs(path).jpeg2k_decode(content) if depth > 8 else None
+    decoder, _, start, settings = image.tile[0]
+    if decoder == "raw" or settings[-1] < 256:
+        return None
+    body, shape = content[start:], (image.height, image.width, 3)
+    levels = np.frombuffer(body, ">u2") if decoder == "ppm" else np.array(body.split(), int)
+    return levels[: np.prod(shape)].reshape(shape)
+
+
+def _codecs(path: Path) -> Any:
+    return extras.require("imagecodecs", "images", f"The depth or compression of {path}")
+
+
 def tiff_images(path: Path) -> Iterator[StoredImage]:
     import tifffile
+    from PIL import Image
 
     def read(page: Any, plane: int, orientation: int) -> np.ndarray:
         with _blaming(path):
-            return luminance(_upright(_tiff_pixels(page, plane), orientation))
+            if page.compression not in tifffile.TIFF.DECOMPRESSORS and _suits_pillow(page):
+                with Image.open(path, formats=["TIFF"]) as image:
+                    image.seek(page.index)
+                    return luminance(_pillow_pixels(image))  # Pillow has turned it upright.
+            stored = (
+                page.asarray(squeeze=False, maxworkers=1)[:, plane]
+                if run is None
+                else run[plane, :, 0]
+            )
+            return luminance(_upright(_tiff_pixels(page, stored), orientation))
 
     with _blaming(path), tifffile.TiffFile(path) as tiff:
         pages: list[Any] = [page for page in tiff.pages if not page.aspage().is_reduced]
         if not pages:
             raise ValueError("it has no full-size page")
+        run = _run_of_planes(tiff, path) if len(pages) == 1 else None
         for number, page in enumerate(pages, 1):
             name = f"{path}, page {number}" if len(pages) > 1 else str(path)
             orientation = page.tags.valueof(ORIENTATION_TAG, 1)
             shape = _upright_shape(page.imagelength, page.imagewidth, orientation)
-            for plane in range(page.imagedepth):
+            for plane in range(page.imagedepth if run is None else len(run)):
                 yield StoredImage(name, shape, partial(read, page, plane, orientation))
 
 
-def _tiff_pixels(page: Any, plane: int) -> np.ndarray:
-    """(height, width, channels), grey or RGB, whichever way the page stores its colours."""
+def _run_of_planes(tiff: Any, path: Path) -> np.ndarray | None:
+    """The planes of a stack that has a page for only the first, as ImageJ writes large ones."""
+    series = tiff.series[0]
+    if not series.is_truncated:
+        if (tiff.imagej_metadata or {}).get("images", 1) > 1:
+            raise ValueError("its stack is cut short")
+        return None
+    run = np.memmap(
+        path, series.dtype.newbyteorder(tiff.byteorder), "r", series.dataoffset, series.size
+    )
+    return run.reshape(-1, *series.keyframe.shaped)
+
+
+def _suits_pillow(page: Any) -> bool:
+    """Whether a page is LZW, which tifffile needs imagecodecs for, and Pillow reads exactly."""
+    layout = (page.photometric.name, page.samplesperpixel, page.bitspersample)
+    exact = [("MINISBLACK", 1, 8), ("MINISBLACK", 1, 16), ("RGB", 3, 8), ("RGB", 4, 8)]
+    is_plain = page.dtype.kind == "u" and page.imagedepth == 1 and 1 not in page.extrasamples
+    return page.compression.name == "LZW" and layout in exact and is_plain
+
+
+def _tiff_pixels(page: Any, stored: np.ndarray) -> np.ndarray:
+    """Grey or RGB (height, width, channels), from (separate channels, height, width, channels)."""
     from tifffile import COMPRESSION, PHOTOMETRIC
 
-    # The axes are (separate channels, depth, height, width, interleaved channels).
-    stored = page.asarray(squeeze=False, maxworkers=1)[:, plane]
     pixels = np.moveaxis(stored, 0, -1).reshape(page.imagelength, page.imagewidth, -1)
     white = 1.0 if pixels.dtype.kind == "f" else 2.0**page.bitspersample - 1
     match page.photometric:
@@ -155,6 +209,8 @@ def _blaming(path: Path) -> Iterator[None]:
     except CortexsimError:
         raise
     except Exception as error:
+        if "imagecodecs" in str(error):
+            _codecs(path)
         raise DataError(
             f"Cannot read {path} as an image: {error}. It may be damaged or misnamed. "
             "Remove it, or save it again as a grey or RGB PNG."

@@ -1,6 +1,5 @@
 """A collection of images, in files or arrays, that are decoded one at a time."""
 
-import importlib.util
 import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,14 +13,12 @@ from cortexsim._util import checks, limits
 from cortexsim.errors import DataError
 from cortexsim.io.image_files import DECODERS, StoredImage
 from cortexsim.io.opening import PathLike
-from cortexsim.stimuli import stacks, values
+from cortexsim.stimuli import built_in, stacks, values
 from cortexsim.stimuli.sources import Files, Record, absolute
 from cortexsim.stimuli.variables import read_variable
 
 ImageSource = PathLike | np.ndarray | Iterable[PathLike] | Iterable[np.ndarray] | None
 
-# The CC0 photographs in scikit-image's wheel.
-PHOTOGRAPHS = ("camera.png", "chelsea.png", "coffee.png", "grass.png", "gravel.png")
 STACK_SUFFIXES = (".mat", ".npy")
 # A narrower array in a file is a table of labels or parameters, and not an image.
 SMALLEST_SIDE = 5
@@ -53,13 +50,19 @@ def photographs() -> list[np.ndarray]:
 
 @dataclass(frozen=True, eq=False)
 class ImageSet:
-    """Images in parts. Each part is a file, or a stack (images, height, width[, channels])."""
+    """Images in parts. Each part is a file, or a stack (images, height, width[, channels]).
+
+    Attributes:
+        built_in: for the built-in photographs, the digest of their pixels.
+        folds: whether a matrix in a file may hold a picture in each column or row.
+    """
 
     files: Files | None = None
     arrays: Sequence[np.ndarray] = ()
-    built_in: bool = False
+    built_in: str | None = None
     variable: str | None = None
     stack_axis: int | None = None
+    folds: bool = True
 
     @classmethod
     def open(
@@ -69,8 +72,7 @@ class ImageSet:
         if stack_axis is not None:
             stack_axis = checks.integer("stack_axis", stack_axis, 0, 3)
         if source is None:
-            files = Files.of([_photograph_folder() / name for name in PHOTOGRAPHS])
-            return cls(files, built_in=True), []
+            return cls(built_in=values.digest(*built_in.stacks())), []
         items = _items(source)
         if any(isinstance(item, str | os.PathLike) for item in items):
             paths, strays = _find_files([absolute(item) for item in items])
@@ -79,7 +81,11 @@ class ImageSet:
 
     @property
     def parts(self) -> range:
-        return range(len(self.files.names if self.files else self.arrays))
+        return range(len(self.files.names if self.files else self._stacks))
+
+    @property
+    def _stacks(self) -> Sequence[np.ndarray]:
+        return built_in.stacks() if self.built_in else self.arrays
 
     @property
     def has_array_files(self) -> bool:
@@ -89,34 +95,49 @@ class ImageSet:
     def images(self, part: int) -> Iterator[StoredImage]:
         """The images in one part. Each can be read until the iteration ends."""
         if self.files is None:
-            yield from stacks.stack_images(self.arrays[part], f"Array {part}")
+            name = list(built_in.PHOTOGRAPHS)[part] if self.built_in else f"Array {part}"
+            yield from stacks.stack_images(self._stacks[part], name)
             return
         path = self.files.paths[part]
         suffix = path.suffix.lower()
         if suffix in DECODERS:
             yield from DECODERS[suffix](path)
             return
-        for array in read_variable(path, self.variable, least=SMALLEST_SIDE):
-            stack = stacks.as_stack(array, str(path), self.stack_axis, matlab=suffix == ".mat")
+        arrays, matlab = read_variable(path, self.variable, least=SMALLEST_SIDE), suffix == ".mat"
+        for array in arrays:
+            if self.folds and len(arrays) == 1 and array.ndim == 2:
+                stack = stacks.folded(array, str(path), self.stack_axis, matlab)
+            else:
+                stack = stacks.as_stack(array, str(path), self.stack_axis, matlab)
             yield from stacks.stack_images(stack, str(path))
 
     def __iter__(self) -> Iterator[StoredImage]:
         for part in self.parts:
             yield from self.images(part)
 
+    def verify(self) -> None:
+        if self.files:
+            self.files.verify()
+        elif self.built_in and self.built_in != values.digest(*self._stacks):
+            raise DataError(
+                "scikit-image's photographs have changed since the stimuli were made from them. "
+                "Install the version of scikit-image that made them, or start a new run."
+            )
+
     def identity(self) -> object:
+        if self.built_in == built_in.PIXELS:
+            return [list(built_in.PHOTOGRAPHS.values()), None, None]
         if self.files is None:
-            return values.digest(*self.arrays)
+            return self.built_in or values.digest(*self.arrays)
         return [self.files.digests, self.variable, self.stack_axis]
 
     def record(self) -> Record:
-        if self.files is None:
+        if self.arrays:
             arrays = {f"images_{k}": stack for k, stack in enumerate(self.arrays)}
             return {"arrays": len(arrays)}, arrays
-        # The built-in photographs are wherever scikit-image is installed.
-        files = asdict(self.files) | ({"folder": ""} if self.built_in else {})
-        settings = {name: getattr(self, name) for name in ("built_in", "variable", "stack_axis")}
-        return {"files": files, **settings}, {}
+        if self.built_in:
+            return {"built_in": self.built_in}, {}
+        return {key: value for key, value in asdict(self).items() if key != "arrays"}, {}
 
     @classmethod
     def restore(
@@ -124,17 +145,10 @@ class ImageSet:
     ) -> "ImageSet":
         if "arrays" in meta:
             return cls(arrays=[values.kept(arrays[f"images_{k}"]) for k in range(meta["arrays"])])
-        files = Files(**meta["files"])
-        files = files.moved_to(_photograph_folder() if meta["built_in"] else moved_to)
-        return cls(files, (), meta["built_in"], meta["variable"], meta["stack_axis"])
-
-
-def _photograph_folder() -> Path:
-    # Found without importing scikit-image, whose loaders are slow to import and may download.
-    spec = importlib.util.find_spec("skimage")
-    if spec is None or spec.origin is None:
-        raise DataError("The built-in photographs come with scikit-image: pip install scikit-image")
-    return Path(spec.origin).parent / "data"
+        if pixels := meta["built_in"]:  # Version 1 only says True.
+            return cls(built_in=built_in.PIXELS if pixels is True else pixels)
+        files = Files(**meta["files"]).moved_to(moved_to)
+        return cls(files, (), None, meta["variable"], meta["stack_axis"], meta.get("folds", False))
 
 
 def _items(source: Any) -> list[Any]:

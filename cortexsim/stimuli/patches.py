@@ -123,7 +123,7 @@ class Patches(Source):
         images = sum(map(len, self._shapes)) - len(self._too_small)
         noun = "built-in photograph" if self.image_set.built_in else "image"
         origin = f"{images:,} {noun}{'s' * (images != 1)}"
-        if files and not self.image_set.built_in:
+        if files:
             origin += f" in {Path(files.names[0] if len(files.names) == 1 else files.folder).name}"
         changes = {
             "log intensity": settings.log_intensity,
@@ -152,8 +152,7 @@ class Patches(Source):
         return notes
 
     def verify(self) -> None:
-        if self.image_set.files:
-            self.image_set.files.verify()
+        self.image_set.verify()
 
     def identity(self) -> object:
         return [asdict(self.settings), self.image_set.identity()]

@@ -112,8 +112,7 @@ def relocated(recipe: Any, move: Callable[[dict[str, Any]], dict[str, Any]]) -> 
 
 def seen_from(base: PathLike, files: dict[str, Any]) -> dict[str, Any]:
     """The record of `Files` for a result in the folder `base`. It may move with them, or alone."""
-    if not (folder := files["folder"]):
-        return files
+    folder = files["folder"]
     if Path(folder) in paths.expanded("~").parents:  # Then the names may spell out the home folder.
         names = [paths.portable(Path(folder, name), base) for name in files["names"]]
         return files | {"folder": ".", "names": names}

@@ -1,5 +1,6 @@
 """Images kept as arrays: which axis counts the images, and which holds the colours."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -32,6 +33,25 @@ def as_stack(array: np.ndarray, name: str, axis: int | None, matlab: bool = Fals
                 "Give a stack of shape (images, height, width)."
             )
     return stack
+
+
+def folded(matrix: np.ndarray, name: str, axis: int | None, matlab: bool) -> np.ndarray:
+    """A matrix as a stack: one image or, along `axis`, a square picture in each column or row."""
+    rows, columns = matrix.shape
+    sides = {k: math.isqrt(pixels) for k, pixels in ((1, rows), (0, columns))}
+    sides = {k: side for k, side in sides.items() if side**2 == matrix.shape[1 - k]}
+    if not sides or max(rows, columns) < 4 * min(rows, columns):
+        return matrix[None]
+    if axis is None:
+        readings = (f"{k} for {matrix.shape[k]} pictures of {n}×{n}" for k, n in sides.items())
+        raise DataError(
+            f"{name} has the shape {matrix.shape}, and may hold a picture in each column or row. "
+            f"Set stack_axis to {', '.join(readings)}, or 2 for a single image."
+        )
+    if axis not in sides:
+        return matrix[None]
+    stack = np.moveaxis(matrix, axis, 0).reshape(-1, sides[axis], sides[axis])
+    return stack.swapaxes(1, 2) if matlab else stack  # MATLAB lists pixels column by column.
 
 
 def stack_images(stack: np.ndarray, name: str) -> Iterator[StoredImage]:

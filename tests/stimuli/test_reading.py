@@ -1,6 +1,8 @@
 """Image files and stacks read at full depth, upright, as luminance."""
 
 import contextlib
+import subprocess
+import sys
 
 import imagecodecs
 import numpy as np
@@ -14,6 +16,7 @@ from support import REAL_DATA, needs_real_data
 
 import cortexsim as cs
 from cortexsim.errors import DataError, LimitError
+from cortexsim.io.image_files import luminance
 from cortexsim.stimuli import photographs, read_images
 
 WEIGHTS = np.array([0.2126, 0.7152, 0.0722])
@@ -53,6 +56,67 @@ def test_16_bit_png_keeps_its_low_byte(tmp_path, channels):
 def test_tiff_layouts(tmp_path, pixels, options, expected):
     tifffile.imwrite(tmp_path / "a.TIF", pixels, **options)
     np.testing.assert_allclose(only(tmp_path / "a.TIF"), expected)
+
+
+def test_16_bit_colour_in_jpeg_2000_and_ppm(tmp_path):
+    pixels = DEEP[..., :3].copy()
+    pixels[0, 0] = 65535
+    (tmp_path / "a.jp2").write_bytes(imagecodecs.jpeg2k_encode(pixels, level=0, codecformat="jp2"))
+    (tmp_path / "b.ppm").write_bytes(b"P6 30 20 65535\n" + pixels.astype(">u2").tobytes())
+    (tmp_path / "c.ppm").write_text(f"P3 30 20 65535\n{' '.join(map(str, pixels.flat))}\n")
+    np.testing.assert_allclose(read_images(tmp_path), [pixels @ WEIGHTS] * 3)
+
+
+@pytest.mark.parametrize("byteorder", "<>")
+def test_an_imagej_stack_with_a_single_page(tmp_path, byteorder):
+    path, stack = tmp_path / "a.tif", DEEP.transpose(2, 0, 1)
+    tifffile.imwrite(path, stack, imagej=True, truncate=True, byteorder=byteorder)
+    np.testing.assert_array_equal(read_images(path), stack)
+    path.write_bytes(path.read_bytes()[:-2000])
+    with pytest.raises(DataError, match=r"a\.tif"):
+        read_images(path)
+
+
+def test_ordinary_pictures_read_alike_without_imagecodecs(tmp_path):
+    plain, turned = tmp_path / "plain", [(274, "H", 1, 6)]
+    plain.mkdir()
+    for mode in ("1", "L", "LA", "P", "RGB", "RGBA"):
+        Image.fromarray(RGB).convert(mode).save(plain / f"{mode}.png")
+    Image.fromarray(DEEP[..., 0]).save(plain / "deep.png")
+    for k, pixels in enumerate([RGB, RGB[..., 0], DEEP[..., 0], DEEP.astype(np.uint8)]):
+        with tifffile.TiffWriter(plain / f"{k}.tif", byteorder="<>"[k // 2]) as tiff:
+            tiff.write(pixels, compression="lzw", predictor=True)
+            tiff.write(pixels[::-1], compression="lzw", extratags=turned)
+    (tmp_path / "deep.png").write_bytes(imagecodecs.png_encode(DEEP))
+    tifffile.imwrite(tmp_path / "deep.tif", DEEP[..., :3], compression="lzw")
+    script = """
+import sys, numpy, pytest
+sys.modules["imagecodecs"] = None
+from cortexsim.stimuli import read_images
+numpy.savez(sys.argv[1] + "/read.npz", *read_images(sys.argv[1] + "/plain"))
+for name in ("/deep.png", "/deep.tif"):
+    with pytest.raises(ImportError, match=r"\\[images\\]"):
+        read_images(sys.argv[1] + name)
+"""
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
+    with np.load(tmp_path / "read.npz") as without:
+        for found, expected in zip(without.values(), read_images(plain), strict=True):
+            np.testing.assert_array_equal(found, expected)
+    for path in plain.glob("*.png"):
+        decoded = imagecodecs.png_decode(path.read_bytes())
+        np.testing.assert_array_equal(only(path), luminance(decoded))
+
+
+def test_pictures_in_the_columns_or_rows_of_a_matrix(tmp_path):
+    stack = np.random.default_rng(0).normal(size=(40, 16, 16))
+    columns = np.stack([picture.ravel(order="F") for picture in stack], axis=1)
+    io.savemat(tmp_path / "a.mat", {"X": columns})
+    np.save(tmp_path / "a.npy", stack.reshape(40, 256))
+    with pytest.raises(DataError, match="stack_axis to 1 for 40 pictures of 16×16"):
+        read_images(tmp_path / "a.mat")
+    np.testing.assert_array_equal(read_images(tmp_path / "a.mat", stack_axis=1), stack)
+    np.testing.assert_array_equal(read_images(tmp_path / "a.npy", stack_axis=0), stack)
+    np.testing.assert_array_equal(only(tmp_path / "a.mat", stack_axis=2), columns)
 
 
 def test_tiff_pages_are_images_and_thumbnails_are_not(tmp_path):

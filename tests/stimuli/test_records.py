@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from cortexsim.errors import DataError, StorageError
-from cortexsim.stimuli import Stimuli
+from cortexsim.stimuli import Stimuli, built_in
 
 NOISE = np.random.default_rng(0).uniform(0, 255, (3, 30, 40))
 WHITE = np.random.default_rng(1).normal(size=(400, 16))
@@ -132,6 +132,14 @@ def test_a_rebuild_that_gives_other_samples_is_noticed():
     meta["recipe"]["settings"]["seed"] = 1
     with pytest.raises(DataError, match="other samples"):
         _ = Stimuli.from_record(meta, arrays).samples
+
+
+def test_a_replaced_photograph_is_noticed(monkeypatch):
+    stimuli, photographs = small(), built_in.stacks()
+    monkeypatch.setattr(built_in, "stacks", lambda: [255 - photographs[0], *photographs[1:]])
+    assert small().fingerprint != stimuli.fingerprint
+    with pytest.raises(DataError, match="photographs have changed"):
+        _ = stored(stimuli).samples
 
 
 def test_a_damaged_record_is_refused():
