@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 from cortexsim import topology
 from cortexsim._util import checks, extras
 from cortexsim.errors import SettingError
+from cortexsim.experiments.separation import separate
 from cortexsim.learning import Learning
-from cortexsim.rules import FastICA, Rule, Santana
-from cortexsim.simulation import Simulation, settings
+from cortexsim.rules import Rule, Santana
+from cortexsim.simulation import settings
 from cortexsim.stimuli import Stimuli
 
 extras.require("sklearn", "sklearn", "TopographicICA")
@@ -30,15 +31,15 @@ class TopographicICA(
 ):
     """Independent components, arranged on a graph so that neighbours' energies are correlated.
 
-    Topographic rules look for sparse sources. Under the default rule, those with lighter tails than
-    a Gaussian's, such as sine waves, are then separated by FastICA, in no particular order.
+    Topographic rules look for sparse sources. Sub-Gaussian ones, such as sine waves, are therefore
+    found first by FastICA, and the map is made of the rest.
 
     Args:
         n_components: by default one for each node of `graph` or, without a graph, the data's rank.
         graph: a networkx graph or a spec such as "ring:16". By default, a grid as square as can be.
         alpha: how much neighbours count. Much more than the default orders image features more
             strongly, but mixes sources that are truly independent.
-        rule: "santana", "hyvarinen", "fastica" or a Rule. Only "santana" uses `alpha`.
+        rule: a Rule, or the name of one. "santana" is short for `Santana(alpha)`.
         learning, precision: as for Simulation.
         whiten: False if X is white already.
         max_iter: the most steps to take; by default the learning method's own limit.
@@ -48,6 +49,7 @@ class TopographicICA(
         components_: the filters, in `list(graph_)` order; (n_components, n_features).
         mixing_: their pseudo-inverse; (n_features, n_components).
         mean_: what `transform` subtracts first; (n_features,).
+        sub_gaussian_: for each component, whether it was set aside from the map.
         graph_, n_iter_: the graph used, and the number of steps taken.
     """
 
@@ -82,20 +84,18 @@ class TopographicICA(
         count = self._count(graph)
         stimuli = Stimuli.from_array(x, self.whiten, count if self.whiten else None, or_fewer=True)
         graph = _sheet(count or stimuli.dims) if graph is None else graph
-        rule = self._rule()
-        sim = Simulation(graph, stimuli, rule, self.learning, precision=self.precision, seed=seed)
+        options = {"learning": self.learning, "precision": self.precision, "seed": seed}
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            outcome = sim.run(limit=self.max_iter, progress=False)
-            weights = np.array(sim.weights)
-            if self.rule == "santana" and len(graph) <= stimuli.dims:
-                _separate_flat_sources(weights, stimuli.samples, self.max_iter, seed)
+            found = separate(graph, stimuli, self._rule(), self.max_iter, **options)
+        weights, outcome = found.weights, found.simulation.outcome
         if outcome.reason == "step limit":
             warning = exceptions.ConvergenceWarning(f"Stopped at the {outcome}. Raise max_iter.")
             warnings.warn(warning, stacklevel=2)
         self.components_ = weights @ stimuli.whitening.matrix
         self.mixing_ = (np.linalg.pinv(weights).T @ stimuli.whitening.inverse).T
         self.mean_ = stimuli.whitening.mean.copy()
-        self.graph_, self.n_iter_ = sim.graph.copy(), sim.steps
+        self.graph_, self.n_iter_ = graph.copy(), outcome.steps
+        self.sub_gaussian_ = found.sub_gaussian
         self._n_features_out = len(graph)
         return self
 
@@ -134,25 +134,6 @@ class TopographicICA(
         if isinstance(self.random_state, Integral):
             return int(self.random_state)
         return int(validation.check_random_state(self.random_state).randint(2**31 - 1))
-
-
-def _separate_flat_sources(
-    weights: np.ndarray, samples: np.ndarray, limit: int | None, seed: int
-) -> None:
-    """Rotate, in place, the rows of `weights` whose outputs are not sparse.
-
-    A rule that seeks sparseness mixes such sources as thoroughly as it can.
-    """
-    outputs = samples @ weights.T.astype(samples.dtype)
-    squares = outputs**2
-    kurtosis = np.mean(squares**2, 0, float) / np.mean(squares, 0, float) ** 2 - 3
-    scores = kurtosis / math.sqrt(24 / len(samples))  # standard normal, for Gaussian outputs
-    flat = np.flatnonzero(scores < 2)
-    if len(flat) > 1 and scores[flat].sum() < -3 * math.sqrt(len(flat)):
-        mixed = Stimuli.from_array(outputs[:, flat])
-        sim = Simulation(topology.unconnected(len(flat)), mixed, FastICA(), seed=seed)
-        sim.run(limit=limit, progress=False)
-        weights[flat] = sim.filters @ weights[flat]
 
 
 def _sheet(neurons: int) -> nx.Graph:

@@ -73,3 +73,19 @@ def test_sources_that_are_not_sparse_are_separated_too(sparse):
     found = ica.fit_transform(x)
     assert np.abs(np.corrcoef(sources, found.T)[:n, n:]).max(axis=1).min() > 0.98
     assert np.allclose(ica.inverse_transform(found), x)
+
+
+def test_sines_are_found_among_noisy_channels_however_the_rule_is_given():
+    rng = np.random.default_rng(1)
+    sources = np.c_[np.sin(np.outer(np.arange(4000), [0.13, 0.41])), rng.laplace(size=(4000, 4))]
+    x = sources @ rng.normal(size=(6, 20)) + 0.05 * rng.normal(size=(4000, 20))
+    named, given = (
+        cs.TopographicICA(rule=rule, random_state=0).fit(x)
+        for rule in ("santana", cs.rules.Santana(0.1))
+    )
+    assert np.array_equal(named.components_, given.components_)
+    found = named.transform(x)
+    correlations = np.abs(np.corrcoef(sources.T, found.T)[:6, 6:])
+    assert correlations.max(axis=1).min() > 0.97
+    assert list(named.sub_gaussian_[correlations.argmax(axis=1)]) == [True] * 2 + [False] * 4
+    np.testing.assert_allclose(np.cov(found.T), np.eye(20), atol=1e-2)
