@@ -88,6 +88,6 @@ def _study(
         more["seeds"] = args.seeds
     results = study(*given, out=out, workers=args.workers, scheduler=args.scheduler, **more)
     print(results.summary())
-    print(f"Results   {out / 'results.csv'}, after {time.perf_counter() - start:.1f} s")
-    print(f"Look at   {out / 'report.html'}")
+    print(f"Results   {results.folder / 'results.csv'}, after {time.perf_counter() - start:.1f} s")
+    print(f"Look at   {results.folder / 'report.html'}")
     return 1 if results.failed else 0

@@ -50,7 +50,7 @@ def separate(
     whole, aside = Simulation(graph, stimuli, rule, **settings), np.zeros(len(graph), bool)
     if not isinstance(rule, Santana | Hyvarinen) or len(graph) > stimuli.dims:
         return Separation(learned(whole).weights, aside, whole)
-    plain = settings | {"learning": None}
+    plain: dict[str, Any] = settings | {"learning": None}
     sim = learned(Simulation(topology.unwired(graph), stimuli, FastICA(), **plain))
     kurtosis = stats.kurtosis(stimuli.samples @ sim.weights.T.astype(np.float32))
     found = sim.weights[kurtosis < SUB_GAUSSIAN * np.sqrt(24 / stimuli.count)]

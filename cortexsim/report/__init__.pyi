@@ -2,7 +2,5 @@ from .pages import data_uri as data_uri
 from .pages import render as render
 from .run import write as write
 from .run import write_picture as write_picture
-from .studies import keep_figure as keep_figure
-from .studies import mosaic_uri as mosaic_uri
-from .studies import write_page as write_page
+from .studies import study_files as study_files
 from .tables import write_csv as write_csv

@@ -1,13 +1,12 @@
-"""The pictures and the page that describe many runs."""
+"""The page that describes many runs, with its figures."""
 
 import io
-from pathlib import Path
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 from PIL import Image
 
-from cortexsim._util import atomic
 from cortexsim.plot import canvas
 from cortexsim.plot.mosaic import Mosaic
 from cortexsim.report import pages
@@ -18,19 +17,18 @@ if TYPE_CHECKING:
 LARGEST_MAP = 900
 
 
-def write_page(folder: Path, template: str, **values: object) -> None:
-    atomic.write_text(folder / "report.html", pages.render(template, **values))
+def study_files(
+    template: str, figures: Mapping[str, Figure | None], **values: object
+) -> dict[str, bytes]:
+    """report.html and a PNG for each named figure, by their file names."""
+    pictures = {name: canvas.encode(it, "png", canvas.DPI) for name, it in figures.items() if it}
+    sources = {name: pages.png_uri(picture) for name, picture in pictures.items()}
+    page = pages.render(template, figures=sources, mosaic=_mosaic_uri, **values)
+    files = {f"figure-{name}.png": picture for name, picture in pictures.items()}
+    return files | {"report.html": page.encode("utf-8", "backslashreplace")}
 
 
-def keep_figure(figure: Figure, path: Path) -> str:
-    """Save a figure as a PNG file, and give the same as the `src` of an image."""
-    picture = canvas.encode(figure, "png", canvas.DPI)
-    with atomic.replacing(path) as file:
-        file.write(picture)
-    return pages.png_uri(picture)
-
-
-def mosaic_uri(sim: "Simulation") -> str:
+def _mosaic_uri(sim: "Simulation") -> str:
     """A simulation's receptive fields as the `src` of an image, at a dot for each pixel."""
     image = Image.fromarray(Mosaic.of(sim.graph, sim.stimuli.patch_shape).draw(sim.basis))
     image.thumbnail((LARGEST_MAP, LARGEST_MAP))

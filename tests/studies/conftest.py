@@ -13,4 +13,4 @@ def tiny():
 @pytest.fixture
 def no_pages(monkeypatch):
     """Skip the drawing, which takes longer than tiny runs do."""
-    monkeypatch.setattr("cortexsim.experiments.sweeps.pages.charts", lambda *_: None)
+    monkeypatch.setattr("cortexsim.experiments.Results.figure", lambda *_: None)

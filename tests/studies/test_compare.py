@@ -75,8 +75,8 @@ def test_the_command_without_matching_and_with_one_seed(tmp_path, capsys, no_pag
     ],
 )
 def test_a_shuffle_that_changes_nothing_is_noticed(spec, same):
-    (entrant,) = controls.entrants([spec], range(3), match=True)
-    assert entrant.same_shuffled == ("same graph again" in entrant.caveat) == same
+    (condition,) = controls.conditions([spec], range(3), match=True)
+    assert ("same graph again" in condition.caveat) == same
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_a_shuffle_that_changes_nothing_is_noticed(spec, same):
         (
             [-0.05, -0.06, -0.04],
             [0.2, 0.21, 0.19],
-            "0.050 lower than on its shuffle (95% interval 0.025",
+            "shuffle by -0.050 (95% interval -0.075",
         ),
         ([0.05, -0.06, 0.04], [0.2, 0.21, 0.19], "Having edges matters, but"),
         ([0.05, -0.06, 0.04], [0.1, -0.1, 0.0], "do not show that this wiring matters"),
@@ -102,16 +102,9 @@ def test_the_answer_follows_the_paired_differences(tmp_path, over_shuffle, over_
         for control, by_seed in values.items()
         for seed, value in enumerate(by_seed)
     ]
-    entrants = controls.entrants(["grid:4x4"], range(3), match=True)
-    comparison = Comparison(tmp_path, ("graph",), rows, 0, None, entrants, 8.0)
+    conditions = controls.conditions(["grid:4x4"], range(3), match=True)
+    comparison = Comparison(tmp_path, ("graph",), rows, 0, None, (), conditions, 8.0)
     assert words in comparison.answers["grid:4x4"]
-    assert "kurtosis" not in comparison.answers["grid:4x4"]
-
-    for row in rows:
-        row["kurtosis"] = 5 + ("+" in row["graph"]) * (1 + row["seed"] / 100)
-    answer = comparison.answers["grid:4x4"]
-    assert answer.startswith("This wiring matters")
-    assert "Holm's correction: Median excess kurtosis." in answer
 
 
 @pytest.mark.parametrize(
@@ -129,11 +122,9 @@ def test_faulty_graphs_are_refused_before_anything_runs(tmp_path, graphs, messag
     assert not (tmp_path / "out").exists()
 
 
-def test_the_figure_names_graph_files_without_their_folder(tmp_path, monkeypatch):
+def test_the_figure_names_graph_files_without_their_folder(tmp_path):
     (tmp_path / "loop.csv").write_text("pre,post\nA,B\nB,C\nC,D\nD,A\n")
-    figures, keep = [], cs.report.keep_figure
-    monkeypatch.setattr(cs.report, "keep_figure", lambda f, to: figures.append(f) or keep(f, to))
     model = Model({"steps": 0, "stimuli": {"count": 1000}})
-    compare([str(tmp_path / "loop.csv")], model, 1, out=tmp_path / "out", workers=1)
-    labels = [label.get_text() for label in figures[0].axes[0].get_yticklabels()]
+    found = compare([str(tmp_path / "loop.csv")], model, 1, out=tmp_path / "out", workers=1)
+    labels = [label.get_text() for label in found.figure("graph").axes[0].get_yticklabels()]
     assert labels == ["loop.csv", "loop.csv+shuffle", "loop.csv+unwired"]

@@ -1,5 +1,4 @@
 import pytest
-from scipy import stats
 
 from cortexsim.cli import main
 from cortexsim.experiments import Experiment, Model, Results
@@ -17,7 +16,7 @@ def test_the_command_writes_claims_and_figures(tmp_path, monkeypatch, capsys):
     claims = (tmp_path / "claims.md").read_text("utf-8")
     assert "smaller than the paper's" in claims
     rows = [line.split(" | ") for line in claims.splitlines() if line.startswith("|")]
-    assert [len(row) for row in rows] == [4] * (2 + len(verdicts.CLAIMS))
+    assert [len(row) for row in rows] == [4] * (2 + 9)
     page = (tmp_path / "report.html").read_text("utf-8")
     assert page.count("<img") == len(list(tmp_path.glob("figure-*.png"))) == 4
     assert page.count(">fails<") == claims.count("**fails**")
@@ -36,8 +35,8 @@ def test_the_simulation_does_what_the_theorem_predicts(sharing, alpha, stable):
     table = {"graph": "torus:4x4", "stimuli": stimuli, "learning": "fixed-point", "steps": 40}
     experiment = Experiment.prepare(Model(table | {"rule": {"alpha": alpha}}))
     _, row = theorem.nudge_truth(experiment, 1)
-    assert theorem.decisive(row)
-    assert (row["curvature"] < 0) == theorem.returned(row) == stable
+    assert abs(row["growth"] - 1) > verdicts.MARGIN
+    assert (row["curvature"] < 0) == (row["angle_after"] < row["angle_before"]) == stable
 
 
 def judged(tmp_path, good):
@@ -62,7 +61,7 @@ def judged(tmp_path, good):
             test = {"observed": 1, "chance": 2, "d": effects[row["alpha"]], "p_holm": 0.01}
             return {"measures": {"orientation": test, "position": test}}
 
-    return MadeUp(tmp_path, ("part", "alpha"), rows, 0, None)
+    return MadeUp(tmp_path, ("part", "alpha"), rows, 0, None, ())
 
 
 @pytest.mark.parametrize(("good", "verdict"), [(True, "holds"), (False, "fails")])
@@ -75,11 +74,3 @@ def test_claims_whose_runs_failed_are_undecided(tmp_path):
     results.rows[0]["status"] = "failed"
     found = [each.verdict for each in verdicts.judge(results)]
     assert found == ["undecided"] * 2 + ["holds"] + ["undecided"] * 3 + ["holds"] * 3
-
-
-def test_the_correlation_agrees_with_scipy():
-    alphas, values = [0, 0.1, 0.5, 0.9, 1], [0.3, 0.1, 0.4, 0.35, 0.6]
-    rows = [{"alpha": alpha, "x": value} for alpha, value in zip(alphas, values, strict=True)]
-    assert verdicts.correlation_with_alpha(rows, "x") == pytest.approx(
-        stats.pearsonr(alphas, values)
-    )

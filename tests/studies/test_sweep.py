@@ -5,8 +5,6 @@ import weakref
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 
 import cortexsim as cs
@@ -19,7 +17,7 @@ ALPHAS = {"rule.alpha": [0.1, 0.9]}
 
 
 def table(folder):
-    with (folder / "results.csv").open(encoding="utf-8", newline="") as file:
+    with (folder / "results.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 
@@ -173,7 +171,7 @@ def test_tables_as_values_and_differences_paired_by_seed(tiny, tmp_path, no_page
 @pytest.mark.parametrize("name", ["result.npz", "results.csv", "report.html"])
 def test_a_folder_of_other_results_is_refused(tiny, tmp_path, name):
     (tmp_path / name).write_text("mine")
-    with pytest.raises(cs.CortexsimError, match=f"already holds {name}"):
+    with pytest.raises(cs.CortexsimError, match=f"{name} would be replaced"):
         sweep(tiny, out=tmp_path, workers=1)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
@@ -204,13 +202,50 @@ def test_a_faulty_file_is_refused_before_anything_is_written(tmp_path, text, mes
     assert not (tmp_path / "out").exists()
 
 
-@given(st.lists(st.integers(-1000, 1000), min_size=2, max_size=12, unique=True))
-def test_intervals_agree_with_scipy(values):
-    ours, theirs = Estimate.of(values), stats.ttest_1samp(values, 0)
-    assert (ours.low, ours.high) == pytest.approx(theirs.confidence_interval(), abs=1e-6)
-    assert ours.p == pytest.approx(theirs.pvalue)
+def test_an_interval_by_hand():
+    # The standard error is 1, and Student's t for two degrees of freedom is 4.303.
+    found = Estimate.of([5 - 3**0.5, 5, 5 + 3**0.5])
+    assert (found.low, found.high) == pytest.approx((0.697, 9.303), abs=1e-3)
+    assert (Estimate.of([2.0, 2.0]).p, Estimate.of([0.0, 0.0]).p) == (0, 1)
 
 
 def test_one_seed_has_no_interval():
     assert str(Estimate.of([0.25])) == "0.250 (one seed, so no interval)"
     assert Estimate.of([]) is None
+
+
+def test_a_users_files_in_a_sweeps_folder_are_never_replaced(tiny, tmp_path):
+    first = sweep(tiny, out=tmp_path, workers=1)
+    mine = [tmp_path / "figure-rule.alpha.png", tmp_path / first.rows[0]["folder"] / "result.npz"]
+    for file in mine:
+        file.write_text("mine")
+    assert sweep(tiny, out=tmp_path, workers=1).reused == 0
+    with pytest.raises(cs.CortexsimError, match=r"figure-rule\.alpha\.png would be replaced"):
+        sweep(tiny, ALPHAS, out=tmp_path, workers=1)
+    (tmp_path / "results.csv").write_text("mine")
+    with pytest.raises(cs.CortexsimError, match=r"results\.csv would be replaced"):
+        sweep(tiny, out=tmp_path, workers=1)
+    assert {file.read_text() for file in [*mine, tmp_path / "results.csv"]} == {"mine"}
+
+
+def test_the_summaries_of_a_version_0_1_folder_are_moved_aside(tiny, tmp_path):
+    (tmp_path / "cortexsim-sweep.json").write_text('{"runs": ["runs/seed0-0123456789ab"]}')
+    for name in ("results.csv", "report.html", "figure-graph.png"):
+        (tmp_path / name).write_text("old")
+    earlier = sweep(tiny, out=tmp_path, workers=1).earlier
+    assert [file.read_text() for file in earlier.iterdir()] == ["old"] * 3
+
+
+def test_what_is_shared_holds_no_absolute_path(tiny, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    files = [tmp_path / "left" / "g.csv", tmp_path / "right" / "g.csv", tmp_path / "gone.csv"]
+    for file in files[:2]:
+        file.parent.mkdir()
+        write_path(file, range(12))
+    results = sweep(tiny, {"graph": files}, out="~/out", workers=1)
+    assert results.estimate("kurtosis", {"graph": str(files[0])}) is not None
+    out = tmp_path / "out"
+    assert [row["graph"] for row in table(out)] == ["left/g.csv", "right/g.csv", "gone.csv"]
+    for file in (file for file in out.rglob("*") if file.is_file()):
+        assert tmp_path.name.encode() not in file.read_bytes() + bytes(file.relative_to(out))

@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 import cortexsim as cs
+from cortexsim._util.threads import default_threads
 from cortexsim.experiments import Experiment, Model, sweep
 from cortexsim.experiments.sweeps import dispatch, executors, jobs, result_cache
 from cortexsim.experiments.sweeps.plan import learn, replicates
@@ -20,7 +21,7 @@ from cortexsim.experiments.sweeps.plan import learn, replicates
 EVENTFUL = {"events": [{"step": 3, "lesion": [[0, 0]], "stimuli": {"planted": "ring:12"}}]}
 
 
-def assert_same_bits_as_alone(results):
+def assert_identical_to_lone_runs(results):
     for row in results.rows:
         if row["status"] == "done":
             alone = Experiment.prepare(Model.load(results.folder / row["folder"] / "model.toml"))
@@ -34,9 +35,7 @@ def until(condition):
         time.sleep(0.02)
 
 
-def test_a_killed_process_is_one_failed_run_and_the_rest_have_one_thread(
-    tiny, tmp_path, monkeypatch
-):
+def test_a_killed_process_is_one_failed_run_and_the_rest_have_one_thread(tiny, tmp_path):
     def fragile(experiment, threads):
         from threadpoolctl import threadpool_info
 
@@ -46,14 +45,10 @@ def test_a_killed_process_is_one_failed_run_and_the_rest_have_one_thread(
         if seed == 2:
             raise MemoryError
         pools = [pool["num_threads"] for pool in threadpool_info()]
-        most = max(threads, cs.threads.default_threads(), *pools)
-        shared = len(list(scratch.glob("cortexsim-*/*")))
-        facts = {"threads": most, "process": os.getpid(), "shared": shared}
+        most = max(threads, default_threads(), *pools)
+        facts = {"threads": most, "process": os.getpid()}
         return learn(experiment, threads)[0], facts
 
-    scratch = tmp_path / "scratch"
-    scratch.mkdir()
-    monkeypatch.setattr("tempfile.tempdir", str(scratch))
     runs = replicates({}, tiny.override(EVENTFUL), range(6), fragile)
     results = dispatch.execute(runs, tmp_path, 2, None, False)
     assert [row["seed"] for row in results.failed] == [1, 2]
@@ -61,24 +56,22 @@ def test_a_killed_process_is_one_failed_run_and_the_rest_have_one_thread(
     assert "Out of memory" in results.failed[1]["error"]
     done = results.finished({})
     assert {row["threads"] for row in done} == {1}
-    assert all(2 <= row["shared"] <= 2 * 3 for row in done)  # of 2 × 6 sets of stimuli
-    assert not list(scratch.glob("cortexsim-*"))
     assert not any(psutil.pid_exists(row["process"]) for row in done)
-    assert_same_bits_as_alone(results)
+    assert_identical_to_lone_runs(results)
 
 
 def test_fewer_runs_are_under_way_when_memory_is_short(tiny, monkeypatch):
     stimuli = [Experiment.prepare(tiny).stimuli]
     for free, runs in [(2**40, 8), (2**30, 2), (0, 1)]:
         monkeypatch.setattr(executors.limits, "available_memory", lambda free=free: free)
-        with contextlib.closing(executors.hire(8, None, runs=20)) as hired:
-            assert hired.capacity(stimuli) == runs
+        with contextlib.closing(executors.executor_for(8, None, runs=20)) as executor:
+            assert executor.capacity(stimuli) == runs
 
 
-def test_a_worker_with_another_version_refuses(tiny, monkeypatch):
-    job, stimuli = jobs.Job.split(Experiment.prepare(tiny), learn)
+def test_a_worker_with_another_version_refuses(tiny, tmp_path, monkeypatch):
+    job, stimuli = jobs.split(Experiment.prepare(tiny), learn, tmp_path)
     monkeypatch.setattr(jobs, "code_version", lambda: "0.0.1")
-    assert "same version" in jobs.perform(job, 1, *stimuli).row["error"]
+    assert "same version" in jobs.perform(job, 1, stimuli).row["error"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends Ctrl-C to a process group")
@@ -106,7 +99,7 @@ def test_ctrl_c_keeps_the_finished_runs_and_leaves_no_process(tiny, tmp_path):
 
 @pytest.fixture
 def cluster(tmp_path):
-    """A scheduler's address, and two worker processes that nothing restarts."""
+    """A scheduler's address, and four worker processes that nothing restarts."""
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
     options["scheduler_kwargs"] = {"dashboard": False}
@@ -115,9 +108,9 @@ def cluster(tmp_path):
         command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--nthreads", "1"]
         command += ["--host", "127.0.0.1", "--no-nanny", "--no-dashboard"]
         command += ["--dashboard-address", "127.0.0.1:0", "--local-directory", tmp_path]
-        processes = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(2)]
+        processes = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(4)]
         try:
-            scheduler.wait_for_workers(2, timeout=120)
+            scheduler.wait_for_workers(4, timeout=120)
             yield address, processes
         finally:
             for process in processes:
@@ -125,62 +118,37 @@ def cluster(tmp_path):
                 process.wait()
 
 
-def test_a_cluster_needs_no_files_and_survives_a_killed_worker(
+def test_a_cluster_needs_no_files_and_a_fatal_run_kills_three_workers(
     tiny, cluster, tmp_path, monkeypatch, no_pages
 ):
-    import distributed
-
     address, processes = cluster
-    sent, scatter = [], distributed.Client.scatter
-
-    def counted(client, data, **options):
-        sent.extend(data)
-        return scatter(client, data, **options)
-
-    monkeypatch.setattr(distributed.Client, "scatter", counted)
-    alphas = {"rule.alpha": [0.1, 0.3, 0.5, 0.9]}
-    results = sweep(tiny.override(EVENTFUL), alphas, 2, out=tmp_path / "a", scheduler=address)
-    assert not results.failed
-    assert len(sent) == len({stimuli.fingerprint for stimuli in sent}) == 2 * 2
-    assert_same_bits_as_alone(results)
-
-    # Now the samples are in a file that is gone before any worker could look for it, and the
-    # worker that holds them is killed with runs under way.
     file = tmp_path / "samples.npy"
     np.save(file, np.random.default_rng(0).laplace(size=(1500, 12)))
     model = tiny.override({"stimuli.samples": str(file)})
-    submit, calls = executors.Cluster.submit, []
+    alone = sweep(model, seeds=4, out=tmp_path / "here", workers=1)
+    submit, sent = executors.Cluster.submit, set()
 
-    def sabotaged(self, job, stimuli):
-        calls.append(job)
+    def without_the_file(self, job, stimuli):
         file.unlink(missing_ok=True)
         future = submit(self, job, stimuli)
-        if len(calls) == 6:
-            holders = self._client.who_has(list(self._sent.values()))
-            victim = next(iter(holders.values()))[0]
-            killed = self._client.run(os.getpid)[victim]
-            next(process for process in processes if process.pid == killed).kill()
+        sent.add(self._sent[1].key)
         return future
 
-    monkeypatch.setattr(executors.Cluster, "submit", sabotaged)
-    alone = sweep(model, alphas, 3, out=tmp_path / "here", workers=1)
-    results = sweep(model, alphas, 3, out=tmp_path / "there", scheduler=address)
-    assert not results.failed
+    def fatal(experiment, threads):
+        if experiment.model.table["seed"] == 1:
+            psutil.Process().kill()
+        return learn(experiment, threads)
+
+    monkeypatch.setattr(executors.Cluster, "submit", without_the_file)
+    runs = replicates({}, model, range(4), fatal)
+    results = dispatch.execute(runs, tmp_path / "there", None, address, False)
+    assert [row["seed"] for row in results.failed] == [1]
+    assert "worker was lost" in results.failed[0]["error"]
     assert sum(process.poll() is None for process in processes) == 1
-    for ours, theirs in zip(results.rows, alone.rows, strict=True):
-        assert np.array_equal(results.load(ours).weights, alone.load(theirs).weights)
-
-    # Runs whose stimuli are lost altogether, again and again, end as failures and not in a loop.
-    def forgetful(self, job, stimuli):
-        future = submit(self, job, stimuli)
-        self._client.cancel(list(self._sent.values()))
-        return future
-
-    monkeypatch.setattr(executors.Cluster, "submit", forgetful)
-    sent.clear()
-    (lost,) = sweep(tiny.override({"steps": 1500}), out=tmp_path / "b", scheduler=address).failed
-    assert "worker was lost" in lost["error"]
-    assert len(sent) == executors.Cluster.attempts
+    assert len(sent) == 1
+    for row in results.finished({}):
+        here = alone.load(alone.rows[row["seed"]])
+        assert np.array_equal(results.load(row).weights, here.weights)
 
 
 def test_workers_and_a_scheduler_exclude_each_other(tiny, tmp_path):

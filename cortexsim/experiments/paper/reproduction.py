@@ -1,16 +1,15 @@
 """The experiments of Santana, Barros, Jutten, Santana and Oliveira (2016), as one sweep."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cortexsim import plot, report
-from cortexsim._util import atomic, checks
+from cortexsim._util import checks
 from cortexsim.experiments.paper import theorem, verdicts
 from cortexsim.experiments.paper.verdicts import INDEPENDENT, MAPS, TOPOGRAPHIC, Verdict
 from cortexsim.experiments.runs.experiment import Experiment
 from cortexsim.experiments.runs.model import Model
-from cortexsim.experiments.sweeps.dispatch import execute
+from cortexsim.experiments.sweeps.dispatch import execute, publish
 from cortexsim.experiments.sweeps.plan import Run, Seeds, replicates, seed_list
 from cortexsim.experiments.sweeps.results import TITLES, Case, Estimate, Results
 from cortexsim.io.opening import PathLike
@@ -18,8 +17,7 @@ from cortexsim.io.opening import PathLike
 ALPHAS = (0.005, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0)
 
 
-@dataclass(frozen=True)
-class Size:
+class Size(NamedTuple):
     """How large the experiments are. The sides are those of the sheet and of its patches."""
 
     side: int
@@ -40,14 +38,7 @@ SIZES = {
 class Reproduction(Results):
     """The results of `reproduce`. A case is like {"part": "maps", "alpha": 0.9}."""
 
-    method: str
     verdicts: list[Verdict]
-
-    def markdown(self) -> str:
-        """The method, and the table of claims."""
-        rows = [("Claim", "It holds if", "Our figure", "Verdict"), ("---",) * 4]
-        rows += [(v.claim, v.criterion, v.figure, f"**{v.verdict}**") for v in self.verdicts]
-        return f"{self.method}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
     def summary(self) -> str:
         lines = [f"{v.verdict:<10}{v.claim}\n{'':10}{v.figure}" for v in self.verdicts]
@@ -76,12 +67,12 @@ def reproduce(
     # Nearly every claim needs the images, so faulty ones are refused before anything runs.
     Experiment.prepare(_sheet(paper, sizes.small_side, sizes.small_patches))
     results = execute(_runs(paper, sizes, chosen), out, workers, scheduler, progress)
-    method = _method(sizes, len(chosen), built_in=images is None)
-    reproduction = Reproduction(**vars(results), method=method, verdicts=verdicts.judge(results))
-    atomic.write_text(Path(out) / "claims.md", reproduction.markdown())
-    report.write_page(
-        reproduction.folder, "reproduction.html", results=reproduction, figures=_figures(results)
-    )
+    reproduction = Reproduction(**vars(results), verdicts=verdicts.judge(results))
+    facts = {"size": sizes, "full": size == "full", "alphas": ALPHAS, "steps": theorem.STEPS}
+    method = report.render("method.txt", **facts, seeds=len(chosen), built_in=images is None)
+    values = {"results": reproduction, "method": " ".join(method.split())}
+    files = report.study_files("reproduction.html", _figures(results), **values)
+    publish(results.folder, files | {"claims.md": report.render("claims.md", **values).encode()})
     return reproduction
 
 
@@ -113,53 +104,31 @@ def _runs(paper: Model, size: Size, seeds: list[int]) -> list[Run]:
     return runs
 
 
-def _method(size: Size, seeds: int, built_in: bool) -> str:
-    side, small = f"{size.side}×{size.side}", f"{size.small_side}×{size.small_side}"
-    images = "the built-in photographs, which are not the paper's" if built_in else "given images"
-    smaller = "" if size == SIZES["full"] else " That is smaller than the paper's experiments."
-    return (
-        f"Figs. 2 and 3: {side} neurons with 8 neighbours, accelerated learning, and "
-        f"{size.patches:,} patches of {side} pixels from {images}.{smaller} "
-        f"α is {', '.join(f'{alpha:g}' for alpha in ALPHAS)}, with {seeds} seed{'s' * (seeds > 1)} "
-        f"each. The theorem: the same α and seeds, {size.samples:,} samples of sparse sources on "
-        f"{size.planted}, and {theorem.STEPS} steps of Eq. 5 from about 12° off the truth. "
-        f"Plain against accelerated learning: one seed, {small} neurons, "
-        f"{size.small_patches:,} patches of {small} pixels."
-    )
-
-
-def _figures(results: Results) -> dict[str, str]:
+def _figures(results: Results) -> dict[str, Any]:
     def line(measure: str, part: str) -> dict[Any, Estimate | None]:
         found = {a: results.estimate(measure, {"part": part, "alpha": a}) for a in ALPHAS}
         # With so few seeds, the dots say more than an interval would.
         return {a: each and replace(each, low=None, high=None) for a, each in found.items()}
 
     def maps(cases: dict[str, Case]) -> dict[str, Any]:
-        firsts = {title: results.finished(case)[:1] for title, case in cases.items()}
-        return {title: results.load(rows[0]) for title, rows in firsts.items() if rows}
+        return {k: results.load(row) for k in cases for row in results.finished(cases[k])[:1]}
 
     def sources(measure: str) -> dict[str, Any]:
         return {part: line(measure, part) for part in (INDEPENDENT, TOPOGRAPHIC)}
 
     sheets = maps({f"α = {a}": {"part": MAPS, "alpha": a} for a in verdicts.FIGURE_2})
     small = maps({str(c["part"]): c for c in results.cases if str(c["part"]).startswith("small")})
-    correlations = {
-        TITLES[name]: {"": line(name, MAPS)}
-        for name in ("basis_correlation_absolute", "basis_correlation_signed")
-    }
+    kinds = ("basis_correlation_absolute", "basis_correlation_signed")
+    correlations = {TITLES[name]: {"": line(name, MAPS)} for name in kinds}
     curvature, angle = "Predicted: largest Φ″ at the truth", "Found: final angle from the truth (°)"
     stability = {curvature: sources("curvature"), angle: sources("angle_after")}
     starts = [row["angle_before"] for row in results.rows if "angle_before" in row]
     marks = {curvature: (0.0, "stable below")}
     if starts:
         marks[angle] = (sum(starts) / len(starts), "the start")
-    drawn = {
+    return {
         "2": plot.map_panels(sheets),
         "3": plot.setting_panels(correlations, "α"),
         "theorem": plot.setting_panels(stability, "α", marks),
         "learning": plot.map_panels(small),
-    }
-    return {
-        name: report.keep_figure(figure, results.folder / f"figure-{name}.png")
-        for name, figure in drawn.items()
     }

@@ -6,15 +6,12 @@ from cortexsim._util import threads
 from cortexsim.analysis import rotation_stability
 from cortexsim.engine.orthogonal import orthonormalized
 from cortexsim.experiments.runs.experiment import Experiment
-from cortexsim.experiments.sweeps.results import Row
 from cortexsim.rules import Santana
 from cortexsim.simulation import Simulation
 
 # The length of the noise added to each true weight vector. It turns the worst by about 12°.
 NUDGE = 0.25
 STEPS = 200
-# Nearer to 1 than this, growth acts too slowly for that many steps, and sampling noise decides.
-MARGIN = 0.02
 
 
 def nudge_truth(experiment: Experiment, workers: int) -> tuple[Simulation, dict[str, float]]:
@@ -43,18 +40,6 @@ def nudge_truth(experiment: Experiment, workers: int) -> tuple[Simulation, dict[
         "angle_before": _widest_angle(start, truth),
         "angle_after": _widest_angle(sim.weights, truth),
     }
-
-
-def decisive(row: Row) -> bool:
-    return bool(abs(row["growth"] - 1) >= MARGIN)
-
-
-def returned(row: Row) -> bool:
-    return bool(row["angle_after"] < row["angle_before"])
-
-
-def as_predicted(row: Row) -> bool:
-    return returned(row) == bool(row["curvature"] < 0)
 
 
 def _widest_angle(weights: np.ndarray, truth: np.ndarray) -> float:

@@ -1,13 +1,12 @@
 """The paper's claims, each with the test that decides it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import stats
 
-from cortexsim.experiments.paper import theorem
+from cortexsim.analysis import NotApplicable
 from cortexsim.experiments.sweeps.results import Results, Row
 
 MAPS, INDEPENDENT, TOPOGRAPHIC = "maps", "independent sources", "topographic sources"
@@ -22,12 +21,17 @@ SAME_QUALITY = {
     "gabor_r2": ("Gabor R²", 0.1),
 }
 FEATURES = {"orientation": "°", "position": " px"}
+# Nearer to 1 than this, growth acts too slowly for the theorem's runs, and sampling noise decides.
+MARGIN = 0.02
+RETURNS = (
+    "started near the truth, Eq. 5 returns where every Φ″ < 0 and leaves otherwise, in all runs "
+    f"whose predicted growth a step is at least {MARGIN} from 1"
+)
 
 Finding = tuple[str, bool]
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     """`verdict` is "holds", "fails", or "undecided" if the runs lack what the test needs."""
 
     claim: str
@@ -36,35 +40,50 @@ class Verdict:
     verdict: str
 
 
-class _Undecided(Exception):
-    pass
-
-
 def judge(results: Results) -> list[Verdict]:
+    """Each claim, the criterion by which it holds, and what the runs say."""
     verdicts = []
-    for claim, criterion, test in CLAIMS:
+
+    def test(claim: str, criterion: str, finding: Callable[..., Finding], *of: str) -> None:
         try:
-            figure, holds = test(results)
+            figure, holds = finding(results, *of)
             verdicts.append(Verdict(claim, criterion, figure, "holds" if holds else "fails"))
-        except _Undecided as reason:
+        except NotApplicable as reason:
             verdicts.append(Verdict(claim, criterion, str(reason), "undecided"))
+
+    fits = f"the median R² of Gabor fits is at least {GABOR_R2} at each α"
+    test("Fig. 2: the basis functions are Gabor-like", fits, _gabors)
+    small = f"the effect size d is within ±{SMALL_EFFECT} for orientation and for position"
+    test(f"Fig. 2: there is no order at α = {FIGURE_2[0]}", small, _unordered)
+    large = f"d ≤ −{CLEAR_EFFECT} for both, with Holm's p < {LEVEL} in every seed"
+    test(f"Fig. 2: orientation and position vary smoothly at α = {FIGURE_2[-1]}", large, _ordered)
+
+    rises = "Fig. 3: neighbours' correlation rises with α, taken"
+    positive = f"r > 0 with p < {LEVEL}, over all runs"
+    test(f"{rises} with its sign", positive, _rises, "basis_correlation_signed")
+    test(f"{rises} without its sign", positive, _rises, "basis_correlation_absolute")
+    near = f"without the sign, our r is within {R_TOLERANCE} of that"
+    test(f"Fig. 3: it follows α with r = {PAPERS_R}", near, _as_strongly)
+
+    stable = "Theorem: independent sources are stable where its condition holds"
+    test(stable, RETURNS, _theorem, INDEPENDENT)
+    dependent = "Theorem: so are sources that depend on their neighbours"
+    test(dependent, "the same", _theorem, TOPOGRAPHIC)
+    alike = ", ".join(f"{title} within {share:.0%}" for title, share in SAME_QUALITY.values())
+    test("Ours: plain Eq. 5 ends on as good a map as accelerated learning", alike, _same_quality)
     return verdicts
 
 
-def runs_of(results: Results, part: str, alpha: float | None = None) -> list[Row]:
-    return [row for row in results.rows if row["part"] == part and alpha in (None, row["alpha"])]
-
-
 def _complete(results: Results, part: str, alpha: float | None = None) -> list[Row]:
-    rows = runs_of(results, part, alpha)
+    rows = [row for row in results.rows if row["part"] == part and alpha in (None, row["alpha"])]
     if any(row["status"] == "failed" for row in rows):
-        raise _Undecided("Runs failed.")
+        raise NotApplicable("Runs failed.")
     return rows
 
 
 def _column(rows: list[Row], name: str) -> np.ndarray:
     if any(row.get(name) is None for row in rows):
-        raise _Undecided("The measure did not apply to every map.")
+        raise NotApplicable("The measure did not apply to every map.")
     return np.array([row[name] for row in rows], float)
 
 
@@ -97,17 +116,15 @@ def _ordered(results: Results) -> Finding:
     return words, bool((effects <= -CLEAR_EFFECT).all() and (p_values < LEVEL).all())
 
 
-def correlation_with_alpha(rows: list[Row], measure: str) -> tuple[float, float]:
-    """Pearson's r over the runs, and its two-sided p-value."""
-    r = float(np.corrcoef(_column(rows, "alpha"), _column(rows, measure))[0, 1])
-    return r, float(special.betainc(len(rows) / 2 - 1, 0.5, max(1 - r * r, 0)))
+def _follows_alpha(rows: list[Row], measure: str) -> tuple[float, float]:
+    return tuple(stats.pearsonr(_column(rows, "alpha"), _column(rows, measure)))
 
 
 def _rises(results: Results, measure: str) -> Finding:
     rows = _complete(results, MAPS)
-    r, p = correlation_with_alpha(rows, measure)
+    r, p = _follows_alpha(rows, measure)
     ends = min(row["alpha"] for row in rows), max(row["alpha"] for row in rows)
-    first, last = (_column(runs_of(results, MAPS, alpha), measure).mean() for alpha in ends)
+    first, last = (_column(_complete(results, MAPS, alpha), measure).mean() for alpha in ends)
     chance = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
     words = f"From {first:z.3f} at α = {ends[0]:g} to {last:z.3f} at α = {ends[1]:g}"
     return f"{words}; r = {r:z.2f}, {chance}", r > 0 and p < LEVEL
@@ -115,9 +132,9 @@ def _rises(results: Results, measure: str) -> Finding:
 
 def _as_strongly(results: Results) -> Finding:
     rows, measure = _complete(results, MAPS), "basis_correlation_absolute"
-    r, _ = correlation_with_alpha(rows, measure)
+    r, _ = _follows_alpha(rows, measure)
     by_seed = [
-        correlation_with_alpha([row for row in rows if row["seed"] == seed], measure)[0]
+        _follows_alpha([row for row in rows if row["seed"] == seed], measure)[0]
         for seed in {row["seed"] for row in rows}
     ]
     words = f"r = {r:z.2f} over {len(rows)} runs; single seeds give {min(by_seed):z.2f}"
@@ -126,18 +143,18 @@ def _as_strongly(results: Results) -> Finding:
 
 def _theorem(results: Results, part: str) -> Finding:
     rows = _complete(results, part)
-    called = [row for row in rows if theorem.decisive(row)]
-    if not any(row["curvature"] < 0 for row in called):
-        raise _Undecided("No run clearly met the condition.")
-    right = sum(map(theorem.as_predicted, called))
-    words = f"{right} of {len(called)} runs did as predicted"
-    if close := [row for row in rows if not theorem.decisive(row)]:
-        also = sum(map(theorem.as_predicted, close))
-        words += f"; of {len(close)} more that were too close to call, {also} did"
-    words += f". Φ″ < 0 up to α = {max(row['alpha'] for row in rows if row['curvature'] < 0):g}"
-    if unstable := [row["alpha"] for row in rows if row["curvature"] >= 0]:
-        words += f", and Φ″ > 0 from α = {min(unstable):g}"
-    return words, right == len(called)
+    curvature, growth, alpha = (_column(rows, name) for name in ("curvature", "growth", "alpha"))
+    stable, clear = curvature < 0, np.abs(growth - 1) >= MARGIN
+    if not (stable & clear).any():
+        raise NotApplicable("No run clearly met the condition.")
+    right = stable == (_column(rows, "angle_after") < _column(rows, "angle_before"))
+    words = f"{right[clear].sum()} of {clear.sum()} runs did as predicted"
+    if close := (~clear).sum():
+        words += f"; of {close} more that were too close to call, {right[~clear].sum()} did"
+    words += f". Φ″ < 0 up to α = {alpha[stable].max():g}"
+    if not stable.all():
+        words += f", and Φ″ > 0 from α = {alpha[~stable].min():g}"
+    return words, bool(right[clear].all())
 
 
 def _same_quality(results: Results) -> Finding:
@@ -149,57 +166,3 @@ def _same_quality(results: Results) -> Finding:
         alike &= bool(abs(ours - theirs) <= tolerance * abs(theirs))
     steps = (f"{_column(rows, 'steps_run').mean():,.0f}" for rows in (plain, accelerated))
     return f"{'; '.join(words)}; steps {' against '.join(steps)}", alike
-
-
-_RISES = f"r > 0 with p < {LEVEL}, over all runs"
-_RETURNS = (
-    "started near the truth, Eq. 5 returns where every Φ″ < 0 and leaves otherwise, in all runs "
-    f"whose predicted growth a step is at least {theorem.MARGIN} from 1"
-)
-CLAIMS: tuple[tuple[str, str, Callable[[Results], Finding]], ...] = (
-    (
-        "Fig. 2: the basis functions are Gabor-like",
-        f"the median R² of Gabor fits is at least {GABOR_R2} at each α",
-        _gabors,
-    ),
-    (
-        f"Fig. 2: there is no order at α = {FIGURE_2[0]}",
-        f"the effect size d is within ±{SMALL_EFFECT} for orientation and for position",
-        _unordered,
-    ),
-    (
-        f"Fig. 2: orientation and position vary smoothly at α = {FIGURE_2[-1]}",
-        f"d ≤ −{CLEAR_EFFECT} for both, with Holm's p < {LEVEL} in every seed",
-        _ordered,
-    ),
-    (
-        "Fig. 3: neighbours' correlation rises with α, taken with its sign",
-        _RISES,
-        partial(_rises, measure="basis_correlation_signed"),
-    ),
-    (
-        "Fig. 3: neighbours' correlation rises with α, taken without its sign",
-        _RISES,
-        partial(_rises, measure="basis_correlation_absolute"),
-    ),
-    (
-        f"Fig. 3: it follows α with r = {PAPERS_R}",
-        f"without the sign, our r is within {R_TOLERANCE} of that",
-        _as_strongly,
-    ),
-    (
-        "Theorem: independent sources are stable where its condition holds",
-        _RETURNS,
-        partial(_theorem, part=INDEPENDENT),
-    ),
-    (
-        "Theorem: so are sources that depend on their neighbours",
-        "the same",
-        partial(_theorem, part=TOPOGRAPHIC),
-    ),
-    (
-        "Ours: plain Eq. 5 ends on as good a map as accelerated learning",
-        ", ".join(f"{title} within {share:.0%}" for title, share in SAME_QUALITY.values()),
-        _same_quality,
-    ),
-)

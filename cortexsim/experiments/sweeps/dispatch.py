@@ -2,26 +2,28 @@
 
 import contextlib
 import functools
-import json
-from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from cortexsim import report, topology
+from cortexsim._util import atomic, ownership, paths
 from cortexsim.errors import CortexsimError
 from cortexsim.experiments.runs import stimulus_tables
 from cortexsim.experiments.runs.experiment import Experiment
-from cortexsim.experiments.sweeps.executors import Shared, Workers, hire
-from cortexsim.experiments.sweeps.jobs import Job, Product
+from cortexsim.experiments.runs.model import Model
+from cortexsim.experiments.sweeps.executors import executor_for
+from cortexsim.experiments.sweeps.jobs import Job, Product, failure, split
 from cortexsim.experiments.sweeps.plan import Run
-from cortexsim.experiments.sweeps.result_cache import TABLE, Shelf
+from cortexsim.experiments.sweeps.result_cache import FILES, RUNS, TABLE, ResultCache
 from cortexsim.experiments.sweeps.results import Results
 from cortexsim.io.opening import PathLike
 from cortexsim.simulation.simulation import bar_is_hidden
-from cortexsim.stimuli import Stimuli
+
+LOST = "The worker was lost, perhaps killed for lack of memory."
 
 
 def execute(
@@ -32,116 +34,81 @@ def execute(
     progress: bool | None,
 ) -> Results:
     """Do those of the runs that `out` does not hold yet, and write the table of them all."""
+    rows: dict[Run, dict[str, Any]] = {}
+    running: dict[Future[Product], tuple[Run, Job]] = {}
+    stimuli_made: dict[str, Any] = {}
+    folder, reused = paths.expanded(out), 0
+
+    def end(run: Run, cells: dict[str, Any]) -> None:
+        rows[run] = run.labels | {"status": "failed" if "error" in cells else "done"} | cells
+        bar.update()
+
+    def wait_until_fewer_than(count: int) -> None:
+        # An endless wait would not notice Ctrl-C on Windows.
+        while len(running) >= count or any(future.done() for future in running):
+            for future in wait(running, 1, FIRST_COMPLETED).done:
+                run, job = running.pop(future)
+                lost = "Cancelled." if future.cancelled() else future.exception()
+                product = failure(f"{LOST} {lost}"[:300]) if lost else future.result()
+                end(run, cache.keep(job, run.labels, product) if product.files else product.row)
+
     with (
-        contextlib.closing(hire(workers, scheduler, len(runs))) as hired,
+        contextlib.closing(executor_for(workers, scheduler, len(runs))) as executor,
+        ownership.locked(folder),
         tqdm(total=len(runs), disable=bar_is_hidden(progress), unit=" runs", smoothing=0) as bar,
     ):
-        shelf = Shelf(out)
-        dispatcher = _Dispatcher(runs, shelf, hired, bar)
+        cache = ResultCache(folder)
         try:
-            dispatcher.work()
+            for run in _by_stimuli(runs):
+                try:
+                    if isinstance(run.model, CortexsimError):
+                        raise run.model
+                    experiment = Experiment.prepare(run.model, stimuli_made)
+                except Exception as error:
+                    end(run, failure(error).row)
+                    continue
+                job, stimuli = split(experiment, run.procedure, folder.resolve() / RUNS / "run")
+                stimuli_made = {key: each for key, each in stimuli_made.items() if each in stimuli}
+                if (row := cache.find(job)) is not None:
+                    reused += 1
+                    end(run, row)
+                    continue
+                wait_until_fewer_than(capacity := executor.capacity(stimuli))
+                running[executor.submit(job, stimuli)] = run, job
+                wait_until_fewer_than(capacity + 1)
+            wait_until_fewer_than(1)
         except KeyboardInterrupt as interrupt:
-            dispatcher.collect(block=False)
-            interrupt.add_note(f"Finished runs are kept in {shelf.path}. To go on, call it again.")
+            wait_until_fewer_than(len(running) + 1)
+            interrupt.add_note(f"Finished runs are kept in {folder}. To go on, call it again.")
             raise
-    rows = [dispatcher.rows[run] for run in runs]
-    earlier = shelf.make_way([row["folder"] for row in rows if "folder" in row])
-    settings = tuple(dict.fromkeys(key for run in runs for key in run.labels if key != "seed"))
-    results = Results(shelf.path, settings, rows, dispatcher.reused, earlier)
-    report.write_csv(shelf.path / TABLE, results.table())
+        earlier = cache.make_way([rows[run]["folder"] for run in runs if "folder" in rows[run]])
+        settings = tuple(dict.fromkeys(key for run in runs for key in run.labels if key != "seed"))
+        inputs = {path for run in runs if isinstance(run.model, Model) for path in run.model.inputs}
+        results = Results(folder, settings, [rows[run] for run in runs], reused, earlier, inputs)
+        with cache.own.writing(TABLE):
+            table = {name: list(map(results.shown, row)) for name, row in results.table().items()}
+            report.write_csv(folder / TABLE, table)
     return results
 
 
-class _Dispatcher:
-    """Prepares one run ahead of the workers, so that few stimuli are in memory at a time."""
-
-    def __init__(self, runs: Sequence[Run], shelf: Shelf, workers: Workers, bar: tqdm) -> None:
-        self.rows: dict[Run, dict[str, Any]] = {}
-        self.reused = 0
-        self._shelf, self._workers, self._bar = shelf, workers, bar
-        self._waiting = deque(_by_stimuli(runs))
-        self._running: dict[Future[Product], tuple[Run, Job]] = {}
-        self._losses: Counter[Run] = Counter()
-        self._stimuli: dict[str, Stimuli] = {}
-
-    def work(self) -> None:
-        while self._waiting or self._running:
-            if self._waiting:
-                self._start(self._waiting.popleft())
-            self.collect(block=not self._waiting)
-
-    def collect(self, block: bool) -> None:
-        """Save the runs that have ended. With `block`, give one a second to do so."""
-        # An endless wait would not notice Ctrl-C on Windows.
-        ended, _ = wait(self._running, 1 if block else 0, FIRST_COMPLETED)
-        for future in ended:
-            run, job = self._running[future]
-            if (cause := future.exception()) is not None:
-                self._lose(run, cause)
-            elif (product := future.result()).files:
-                self._end(run, self._shelf.keep(job, run.labels, product))
-            else:
-                self._end(run, product.row)
-            del self._running[future]
-
-    def _start(self, run: Run) -> None:
-        try:
-            job, stimuli = self._prepare(run)
-        except Exception as error:
-            self._end(run, Product.failure(error).row)
-            return
-        if (row := self._shelf.find(job)) is not None:
-            self.reused += 1
-            self._end(run, row)
-            return
-        # A run that has been lost twice goes alone, in case it is what kills the workers.
-        alone = self._losses[run] >= 2
-        while len(self._running) >= (1 if alone else self._workers.capacity(stimuli)):
-            self.collect(block=True)
-        self._running[self._workers.submit(job, stimuli)] = run, job
-        while alone and self._running:
-            self.collect(block=True)
-
-    def _prepare(self, run: Run) -> tuple[Job, Shared]:
-        if isinstance(run.model, CortexsimError):
-            raise run.model
-        job, stimuli = Job.split(Experiment.prepare(run.model, self._stimuli), run.trial)
-        self._stimuli = {key: each for key, each in self._stimuli.items() if each in stimuli}
-        return job, stimuli
-
-    def _lose(self, run: Run, cause: BaseException) -> None:
-        self._losses[run] += 1
-        if self._losses[run] < self._workers.attempts:
-            self._waiting.appendleft(run)
-            return
-        detail = " ".join(f"{type(cause).__name__}: {cause}".split())[:200]
-        advice = f"The worker was lost, perhaps killed for lack of memory. {detail}"
-        self._end(run, Product.failure(advice).row)
-
-    def _end(self, run: Run, cells: dict[str, Any]) -> None:
-        status = "failed" if "error" in cells else "done"
-        self.rows[run] = run.labels | {"status": status} | cells
-        self._bar.update()
+def publish(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write a study's page and figures, over none but those of an earlier call."""
+    with ownership.locked(folder), ownership.OwnFiles(folder / FILES).writing(*files):
+        for name, content in files.items():
+            with atomic.replacing(folder / name) as file:
+                file.write(content)
 
 
 def _by_stimuli(runs: Sequence[Run]) -> list[Run]:
-    """The runs, with those that share stimuli next to each other."""
+    """The runs, with those that share stimuli next to each other, so that each set is made once."""
+    size = functools.cache(lambda spec: len(topology.build(spec)))
 
-    @functools.cache
-    def size(spec: str) -> int:
-        try:
-            return len(topology.build(spec))
-        except CortexsimError:
-            return 1
-
-    groups: dict[str, list[Run]] = {}
-    for run in runs:
-        recipe = None
-        # A run that cannot be prepared will say why when its turn comes.
-        with contextlib.suppress(CortexsimError):
-            if not isinstance(run.model, CortexsimError):
+    def recipe(run: Run) -> str:
+        with contextlib.suppress(CortexsimError):  # The run will say why when its turn comes.
+            if isinstance(run.model, Model):
                 table = run.model.table
                 neurons = size(table["graph"])
-                recipe = stimulus_tables.resolved(table["stimuli"], neurons, table["seed"])
-        groups.setdefault(json.dumps(recipe, default=str), []).append(run)
-    return [run for group in groups.values() for run in group]
+                return str(stimulus_tables.resolved(table["stimuli"], neurons, table["seed"]))
+        return ""
+
+    return sorted(runs, key=recipe)

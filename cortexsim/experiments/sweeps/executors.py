@@ -1,52 +1,32 @@
-"""Where a sweep's runs happen: in this process, in joblib's processes, or on a Dask cluster."""
+"""Where a sweep's runs happen: in this process, in other processes, or on a Dask cluster."""
 
-import contextlib
 import os
-import shutil
+import pickle
 import signal
-import tempfile
 import threading
 import time
+import uuid
 import warnings
-from collections.abc import Sequence
-from concurrent.futures import BrokenExecutor, Future, wait
-from pathlib import Path
+from concurrent.futures import Future
 from typing import Any
 
-import joblib
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 from tqdm import tqdm
 
 from cortexsim._util import checks, extras, limits
 from cortexsim._util.threads import default_threads
-from cortexsim.errors import SettingError, StorageError
-from cortexsim.experiments.sweeps.jobs import Job, Product, perform
-from cortexsim.stimuli import Stimuli
+from cortexsim.errors import SettingError
+from cortexsim.experiments.sweeps.jobs import Job, Product, Shared, perform
 
-Shared = Sequence[Stimuli | None]
-
-THREAD_LIMITS = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-)
-# A worker's libraries and measures, and the samples with what is worked out from them.
-WORKER_BYTES, SAMPLE_COPIES = 400 * 2**20, 2
+THREAD_LIMITS = [f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL")]
+# A worker's libraries and measures, and its stimuli with what is worked out from them.
+WORKER_BYTES, STIMULUS_COPIES = 400 * 2**20, 3
+MOST_STARTS = 3
 
 
-class Workers:
-    """This process alone. Subclasses send the runs elsewhere.
-
-    Attributes:
-        attempts: how often a run is started before its lost worker counts as its failure.
-    """
-
-    attempts = 1
-
-    def __init__(self, threads: int = 1) -> None:
-        self._threads = threads
+class Executor:
+    """This process alone. Subclasses send the runs elsewhere."""
 
     def capacity(self, stimuli: Shared) -> int:
         """How many runs on such stimuli may be under way."""
@@ -54,146 +34,77 @@ class Workers:
 
     def submit(self, job: Job, stimuli: Shared) -> "Future[Product]":
         """Start a run. The future holds an exception only if its worker was lost."""
-        future: Future[Product] = Future()
-        future.set_result(perform(job, self._threads, *stimuli))
+        future = Future[Product]()
+        future.set_result(perform(job, 1, stimuli))
         return future
 
     def close(self) -> None:
         """Stop whatever is still under way."""
 
 
-class Processes(Workers):
-    """Processes of joblib's. A pool breaks when any worker dies, so each has a pool to itself.
-
-    Stimuli are written once to a private scratch folder, and all workers map that one copy.
-    """
+class Processes(Executor):
+    """A pool breaks when any of its processes dies, so each process has a pool to itself."""
 
     def __init__(self, count: int, threads: int) -> None:
-        super().__init__(threads)
-        self._count, self._memory = count, limits.available_memory()
-        self._scratch = Path(tempfile.mkdtemp(prefix="cortexsim-"))
-        self._pools: list[ProcessPoolExecutor] = []
-        self._latest: dict[ProcessPoolExecutor, tuple[Future[Product], list[Path | None]]] = {}
+        self._count, self._threads, self._memory = count, threads, limits.available_memory()
+        self._latest: dict[ProcessPoolExecutor, Future[Product]] = {}
 
     def capacity(self, stimuli: Shared) -> int:
-        samples = sum(each.samples.nbytes for each in stimuli if each is not None)
-        return max(1, min(self._count, self._memory // (WORKER_BYTES + SAMPLE_COPIES * samples)))
+        arrays: list[pickle.PickleBuffer] = []
+        pickle.dumps(stimuli, protocol=5, buffer_callback=arrays.append)  # Copies none of them.
+        size = sum(memoryview(array).nbytes for array in arrays)
+        fitting = self._memory // (WORKER_BYTES + STIMULUS_COPIES * size)
+        return max(1, min(self._count, fitting))
 
     def submit(self, job: Job, stimuli: Shared) -> "Future[Product]":
-        files = [None if each is None else self._share(each) for each in stimuli]
-        used = {file for run, its in self._latest.values() if not run.done() for file in its}
-        for file in set(self._scratch.iterdir()) - used - set(files):
-            with contextlib.suppress(OSError):  # Windows keeps a file that is still mapped.
-                file.unlink()
-        for pool in [pool for pool, (run, _) in self._latest.items() if run.done()]:
-            try:
-                return self._start(pool, job, files)
-            except BrokenExecutor:
-                del self._latest[pool]
-        caps = dict.fromkeys(THREAD_LIMITS, str(self._threads))
-        pool = ProcessPoolExecutor(
-            1, initializer=_serve, initargs=(os.getpid(), self._scratch), env=caps
+        idle = (pool for pool, run in self._latest.items() if run.done() and not run.exception())
+        caps = dict.fromkeys([*THREAD_LIMITS, "VECLIB_MAXIMUM_THREADS"], str(self._threads))
+        pool = next(idle, None) or ProcessPoolExecutor(
+            1, initializer=_serve, initargs=(os.getpid(),), env=caps
         )
-        self._pools.append(pool)
-        return self._start(pool, job, files)
+        self._latest.pop(pool, None)  # One that was killed while idle is not offered again.
+        self._latest[pool] = pool.submit(perform, job, self._threads, stimuli)
+        return self._latest[pool]
 
     def close(self) -> None:
-        for run, _ in self._latest.values():
-            # A pool that is shut down before it has picked up its run prints a traceback.
-            if not (run.running() or run.done()):
-                wait([run], timeout=0.5)
-        for pool in self._pools:
+        for pool in self._latest:
             pool.shutdown(kill_workers=True)
-        shutil.rmtree(self._scratch, ignore_errors=True)
-
-    def _share(self, stimuli: Stimuli) -> Path:
-        file = self._scratch / stimuli.fingerprint
-        try:
-            if not file.exists():
-                joblib.dump(stimuli, file)
-        except OSError as error:
-            raise StorageError(
-                f"Cannot share the stimuli through {self._scratch}: {error.strerror}. "
-                "Set TMPDIR to a folder with free space, or use one worker."
-            ) from error
-        return file
-
-    def _start(
-        self, pool: ProcessPoolExecutor, job: Job, files: list[Path | None]
-    ) -> "Future[Product]":
-        run: Future[Product] = pool.submit(_perform_on_files, job, self._threads, files)
-        self._latest[pool] = run, files
-        return run
 
 
-class Cluster(Workers):
-    """The workers of a Dask scheduler. Stimuli are sent once, and workers pass them on.
-
-    Stimuli die with the last worker that holds them, and take the runs that wait for them along.
-    Such a run is not at fault, so it is started again.
-    """
-
-    attempts = 3
-    CONNECT_SECONDS = 15
+class Cluster(Executor):
+    """The workers of a Dask scheduler, which itself restarts the runs of a worker that dies."""
 
     def __init__(self, address: str) -> None:
-        super().__init__()
         if not isinstance(address, str) or not address.strip():
-            raise SettingError(
-                f"Give the scheduler's address, as tcp://HOST:8786, not {address!r}."
-            )
+            raise SettingError(f"Give the scheduler's address (tcp://HOST:8786), not {address!r}.")
         distributed = extras.require("distributed", "cluster", "Running on a cluster")
-        self._address, self._sent = address, dict[str, Any]()
+        self._address = address
+        self._sent: tuple[Shared, Any] = [], None
         try:
-            self._client = distributed.Client(
-                address, timeout=self.CONNECT_SECONDS, set_as_default=False
-            )
+            self._client = distributed.Client(address, timeout=15, set_as_default=False)
         except (OSError, ValueError) as error:
             raise self._unreachable(error) from error
 
     def capacity(self, stimuli: Shared) -> int:
-        # With its next run already waiting, a worker neither idles nor lets go of the stimuli.
-        return 2 * self._slots()
+        try:
+            while not (threads := sum(self._client.nthreads().values())):
+                warnings.warn(f"Waiting for a worker to join {self._address}.", stacklevel=1)
+                time.sleep(1)
+        except (OSError, RuntimeError) as error:
+            raise self._unreachable(error) from error
+        return int(2 * threads)  # With its next run already waiting, a worker never idles.
 
     def submit(self, job: Job, stimuli: Shared) -> "Future[Product]":
-        future: Future[Product] = Future()
-
-        def deliver(remote: Any) -> None:
-            try:
-                future.set_result(remote.result())
-            except BaseException as error:
-                future.set_exception(error)
-
-        try:
-            sent = [None if each is None else self._send(each) for each in stimuli]
-            # Dask frees the earlier ones as soon as the last run that needs them is over.
-            self._sent = {s.fingerprint: there for s, there in zip(stimuli, sent, strict=True) if s}
-            self._client.submit(perform, job, 1, *sent, pure=False).add_done_callback(deliver)
-        except Exception as error:
-            future.set_exception(error)
-        return future
+        if stimuli != self._sent[0]:
+            # Unlike scattered data, the result of a task outlives the workers that hold it.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                there = self._client.submit(pickle.loads, pickle.dumps(stimuli), pure=False)
+            self._sent = stimuli, there
+        executor = self._client.get_executor(pure=False)
+        return executor.submit(_perform_unless_fatal, uuid.uuid4().hex, job, self._sent[1])
 
     def close(self) -> None:
         self._client.close()
-
-    def _send(self, stimuli: Stimuli) -> Any:
-        there = self._sent.get(stimuli.fingerprint)
-        if there is None or there.status != "finished":
-            (there,) = self._client.scatter([stimuli], hash=False)
-        return there
-
-    def _slots(self) -> int:
-        """The cluster's threads. Jobs may still be queueing, so wait until it has some."""
-        while True:
-            try:
-                if self._client.status != "running":
-                    raise OSError("the connection was lost")
-                if slots := sum(self._client.nthreads().values()):
-                    return int(slots)
-            except (OSError, RuntimeError) as error:
-                raise self._unreachable(error) from error
-            warnings.warn(f"Waiting for a worker to join {self._address}.", stacklevel=1)
-            time.sleep(1)
 
     def _unreachable(self, error: Exception) -> SettingError:
         return SettingError(
@@ -202,32 +113,34 @@ class Cluster(Workers):
         )
 
 
-def hire(workers: int | None, scheduler: str | None, runs: int) -> Workers:
+def executor_for(workers: int | None, scheduler: str | None, runs: int) -> Executor:
     """The cluster at `scheduler`, or `workers` cores of this machine; by default all."""
     if scheduler is not None:
         if workers is not None:
             raise SettingError("A cluster has its own workers. Give workers or a scheduler.")
         return Cluster(scheduler)
     cores = default_threads() if workers is None else checks.integer("workers", workers, 1, 1024)
-    count = min(cores, runs)
-    return Workers() if cores == 1 else Processes(count, cores // count)
+    return Executor() if cores == 1 else Processes(min(cores, runs), max(cores // runs, 1))
 
 
-def _perform_on_files(job: Job, threads: int, files: list[Path | None]) -> Product:
-    stimuli = [None if file is None else joblib.load(file, mmap_mode="r") for file in files]
-    return perform(job, threads, *stimuli)
+def _perform_unless_fatal(name: str, job: Job, stimuli: Shared) -> Product:
+    """Count a run's starts at the scheduler, whose own limit is not ours to set."""
+    from distributed import get_client
+
+    starts = get_client().get_metadata(["cortexsim", name], 0)
+    if starts >= MOST_STARTS:
+        raise ChildProcessError(f"The run was started {starts} times.")
+    get_client().set_metadata(["cortexsim", name], starts + 1)
+    return perform(job, 1, stimuli)
 
 
-def _serve(parent: int, scratch: Path) -> None:
+def _serve(sweep: int) -> None:
     """Leave Ctrl-C to the sweep, and do not outlive it if it is killed."""
 
-    def watch(sweep: psutil.Process) -> None:
-        with contextlib.suppress(psutil.Error):
-            while sweep.is_running() and sweep.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(1)
-        shutil.rmtree(scratch, ignore_errors=True)
+    def watch() -> None:
+        psutil.Process(sweep).wait()
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     tqdm.set_lock(threading.RLock())  # Its own is a semaphore, which a killed worker would leak.
-    threading.Thread(target=watch, args=(psutil.Process(parent),), daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()

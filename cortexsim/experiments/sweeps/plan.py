@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cortexsim._util import checks
+from cortexsim._util.paths import expanded
 from cortexsim.errors import CortexsimError, LimitError, SettingError
 from cortexsim.experiments.runs import gallery
 from cortexsim.experiments.runs.experiment import Experiment
@@ -24,11 +25,11 @@ MOST_RUNS = 100_000
 Label = str | float
 Seeds = int | Iterable[int]
 # Does one run on so many threads. It gives the finished simulation, and any numbers of its own.
-Trial = Callable[[Experiment, int], tuple[Simulation, dict[str, float]]]
+Procedure = Callable[[Experiment, int], tuple[Simulation, dict[str, float]]]
 
 
 def learn(experiment: Experiment, threads: int) -> tuple[Simulation, dict[str, float]]:
-    """The usual trial: what `cortexsim run` does with the same model."""
+    """The usual procedure: what `cortexsim run` does with the same model."""
     return experiment.run(experiment.simulation(threads), progress=False), {}
 
 
@@ -43,7 +44,7 @@ class Run:
 
     labels: dict[str, Label]
     model: Model | CortexsimError
-    trial: Trial = learn
+    procedure: Procedure = learn
 
 
 def plan(
@@ -53,10 +54,10 @@ def plan(
     base = Path()
     if isinstance(source, Model):
         model = source
-    elif str(source) in gallery.paths() or not Path(source).is_file():
+    elif str(source) in gallery.paths() or not expanded(source).is_file():
         model = Model.load(source)
     else:
-        table, folder = read_toml(source), Path(source).absolute().parent
+        table, folder = read_toml(expanded(source)), expanded(source).absolute().parent
         its_seeds, its_vary = table.pop("seeds", None), table.pop("vary", None)
         seeds = its_seeds if seeds is None else seeds
         if vary is None:
@@ -80,10 +81,10 @@ def plan(
 
 
 def replicates(
-    labels: Mapping[str, Label], model: Model, seeds: Sequence[int], trial: Trial = learn
+    labels: Mapping[str, Label], model: Model, seeds: Sequence[int], procedure: Procedure = learn
 ) -> list[Run]:
     """One run of the model for each seed."""
-    return [Run({**labels, "seed": seed}, model.override({"seed": seed}), trial) for seed in seeds]
+    return [Run({**labels, "seed": s}, model.override({"seed": s}), procedure) for s in seeds]
 
 
 def seed_list(seeds: Seeds, model: Model, cases: int) -> list[int]:
@@ -128,16 +129,11 @@ def _values(key: str, given: object) -> list[Any]:
         given = given.tolist()
     if isinstance(given, str) or not isinstance(given, Sequence) or not given:
         raise SettingError(f"To vary {key}, give a list of its values, not {given!r}.")
-    values = [_plain(value) for value in itertools.islice(given, MOST_RUNS + 1)]
+    values = [v.item() if isinstance(v, np.generic) else v for v in given[: MOST_RUNS + 1]]
+    values = [str(value) if isinstance(value, Path) else value for value in values]
     if len({_label(value) for value in values}) < len(values):
         raise SettingError(f"A value of {key} is listed twice. To repeat a run, add seeds.")
     return values
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        return value.item()
-    return str(value) if isinstance(value, Path) else value
 
 
 def _label(value: Any) -> Label:

@@ -1,16 +1,17 @@
 """A sweep's table, and what it says over seeds."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import special
+from scipy import stats
 
-from cortexsim._util import checks
+from cortexsim import plot
+from cortexsim._util import checks, paths, text
 from cortexsim.analysis import SCALAR_TITLES
 from cortexsim.errors import SettingError, StorageError
 from cortexsim.experiments.runs.folder import RESULT
@@ -20,12 +21,17 @@ from cortexsim.simulation import Simulation, load
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 Row = dict[str, Any]
 Case = Mapping[str, Label]
 
 TITLES = SCALAR_TITLES | {"objective": "Final objective", "steps_run": "Steps run"}
-CONFIDENCE = 0.95
+# The measures that get a chart: the first six of these that apply.
+CHARTED = (
+    *("energy_neighbours", "orientation_difference", "position_distance", "retinotopy"),
+    *("gabor_r2", "recovered_correlation", "recovered_edges", "kurtosis", "objective"),
+)
 
 
 @dataclass(frozen=True)
@@ -44,22 +50,18 @@ class Estimate:
     @classmethod
     def of(cls, values: Sequence[float]) -> "Estimate | None":
         """None if there are no values."""
-        count = len(values)
-        if count < 2:
-            return cls(tuple(values), values[0], None, None, None) if count else None
-        mean, error = float(np.mean(values)), float(np.std(values, ddof=1) / count**0.5)
-        reach = error * float(special.stdtrit(count - 1, (1 + CONFIDENCE) / 2))
-        p = 2 * special.stdtr(count - 1, -abs(mean) / error) if error else mean == 0
-        return cls(tuple(values), mean, mean - reach, mean + reach, float(p))
-
-    @property
-    def interval(self) -> str:
-        if self.low is None:
-            return "one seed, so no interval"
-        return f"95% interval {self.low:z.3f} to {self.high:z.3f}"
+        if len(values) < 2:
+            return cls(tuple(values), values[0], None, None, None) if values else None
+        mean = float(np.mean(values))
+        if np.ptp(values) <= 1e-12 * abs(mean):
+            return cls(tuple(values), mean, mean, mean, float(mean == 0))
+        test = stats.ttest_1samp(values, 0)
+        return cls(tuple(values), mean, *map(float, (*test.confidence_interval(), test.pvalue)))
 
     def __str__(self) -> str:
-        return f"{self.mean:z.3f} ({self.interval})"
+        if self.low is None:
+            return f"{self.mean:z.3f} (one seed, so no interval)"
+        return f"{self.mean:z.3f} (95% interval {self.low:z.3f} to {self.high:z.3f})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,6 +74,7 @@ class Results:
         rows: a dict for each run, as in results.csv.
         reused: how many runs an earlier call had already done.
         earlier: where the table of an earlier, different sweep was moved to, if there was one.
+        inputs: the files that the runs read.
     """
 
     folder: Path
@@ -79,6 +82,7 @@ class Results:
     rows: list[Row]
     reused: int
     earlier: Path | None
+    inputs: Collection[Path]
 
     @property
     def failed(self) -> list[Row]:
@@ -89,12 +93,12 @@ class Results:
         return [dict(case) for case in self._rows_by_case]
 
     @property
-    def measures(self) -> list[str]:
-        """The measures that apply to at least one run."""
+    def measures(self) -> dict[str, str]:
+        """The measures that apply to at least one run, with their titles."""
         names = [name for name in TITLES if any(row.get(name) is not None for row in self.rows)]
         # Between orthogonal neurons the cosines are rounding errors, which are not worth testing.
         crowded = any((row.get("largest_cosine") or 0) > 1e-4 for row in self.rows)
-        return [name for name in names if crowded or name != "largest_cosine"]
+        return {name: TITLES[name] for name in names if crowded or name != "largest_cosine"}
 
     def table(self) -> dict[str, list[Any]]:
         """The columns of results.csv. `pandas.DataFrame` takes them."""
@@ -112,8 +116,7 @@ class Results:
 
     def by_seed(self, measure: str, case: Case) -> dict[int, float]:
         """The measure in each of the case's runs to which it applies."""
-        rows = self.finished(case)
-        if rows:
+        if rows := self.finished(case):
             checks.choice("measure", measure, rows[0])
         return {row["seed"]: row[measure] for row in rows if row[measure] is not None}
 
@@ -121,9 +124,10 @@ class Results:
         """The measure's mean over the case's seeds, or None where it does not apply."""
         return Estimate.of(list(self.by_seed(measure, case).values()))
 
-    def difference(self, measure: str, case: Case, other: Case) -> Estimate | None:
-        """The measure in one case less that in another, paired by seed."""
-        return paired(self.by_seed(measure, case), self.by_seed(measure, other))
+    def difference(self, measure: str, case: Case, other: Case, its: str = "") -> Estimate | None:
+        """The measure in one case less that in another (or `its` measure), paired by seed."""
+        first, second = self.by_seed(measure, case), self.by_seed(its or measure, other)
+        return Estimate.of([first[seed] - second[seed] for seed in first if seed in second])
 
     def load(self, row: Row) -> Simulation:
         """A run's finished simulation."""
@@ -133,27 +137,34 @@ class Results:
         """All of a run's measures, with their null models: its metrics.json."""
         return dict(json.loads((self._place(row) / METRICS).read_bytes()))
 
-    def lines(self, measure: str, setting: str) -> dict[str, dict[Label, Estimate | None]]:
-        """The measure at each value of one setting, for each combination of the others."""
-        checks.choice("swept setting", setting, self.settings)
-        lines: dict[str, dict[Label, Estimate | None]] = {}
-        for case in self.cases:
-            if setting in case:
-                others = {name: value for name, value in case.items() if name != setting}
-                lines.setdefault(name_of(others), {})[case[setting]] = self.estimate(measure, case)
-        return lines
-
     def plot(self, measure: str, setting: str, ax: "Axes | None" = None) -> "Axes":
         """A measure against a setting: each seed, their mean and its interval."""
-        from cortexsim import plot
-
         title = TITLES.get(measure, measure)
-        return plot.against_setting(self.lines(measure, setting), setting, title, ax)
+        return plot.against_setting(self._lines(measure, setting), setting, title, ax)
+
+    def figure(self, setting: str) -> "Figure | None":
+        """`plot` for each of the main measures, if any applies."""
+        names = [name for name in CHARTED if name in self.measures][:6]
+        lines = {TITLES[name]: self._lines(name, setting) for name in names}
+        return plot.setting_panels(lines, setting) if lines else None
+
+    def shown(self, value: Any) -> Any:
+        """A label or a message for others to see: files have just enough of their folders."""
+        if not isinstance(value, str):
+            return value
+        for file in sorted((file for file in self.inputs if str(file) in value), reverse=True):
+            others = [other.parts for other in self.inputs if other != file]
+            ends = (file.parts[-count:] for count in range(1, len(file.parts) + 1))
+            end = next(end for end in ends if all(other[-len(end) :] != end for other in others))
+            value = value.replace(str(file), "/".join(end))
+        return text.printable(paths.without_home(value))
+
+    def name_of(self, case: Case) -> str:
+        return ", ".join(f"{name} = {self.shown(value)}" for name, value in case.items())
 
     def summary(self) -> str:
         """How many runs there were, and what went wrong in those that failed."""
-        failed = len(self.failed)
-        made = len(self.rows) - self.reused - failed
+        failed, made = len(self.failed), len(self.rows) - self.reused - len(self.failed)
         lines = [f"Runs: {made:,} made, {self.reused:,} reused, {failed:,} failed."]
         for error, names in self.failures().items():
             more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
@@ -167,7 +178,7 @@ class Results:
         names: dict[str, list[str]] = {}
         for row in self.failed:
             labels = {name: row[name] for name in (*self.settings, "seed") if name in row}
-            names.setdefault(row["error"], []).append(name_of(labels))
+            names.setdefault(row["error"], []).append(self.name_of(labels))
         return names
 
     def __repr__(self) -> str:
@@ -181,16 +192,16 @@ class Results:
             cases.setdefault(key, []).append(row)
         return cases
 
+    def _lines(self, measure: str, setting: str) -> dict[str, dict[Label, Estimate | None]]:
+        """The measure at each value of one setting, for each combination of the others."""
+        checks.choice("swept setting", setting, self.settings)
+        lines: dict[str, dict[Label, Estimate | None]] = {}
+        for case in (case for case in self.cases if setting in case):
+            others = self.name_of({name: value for name, value in case.items() if name != setting})
+            lines.setdefault(others, {})[self.shown(case[setting])] = self.estimate(measure, case)
+        return lines
+
     def _place(self, row: Row) -> Path:
         if "folder" not in row:
             raise StorageError(f"That run failed, and left no result. {row.get('error', '')}")
         return self.folder / str(row["folder"])
-
-
-def paired(first: Mapping[int, float], second: Mapping[int, float]) -> Estimate | None:
-    """The first less the second, over the seeds that both have."""
-    return Estimate.of([value - second[seed] for seed, value in first.items() if seed in second])
-
-
-def name_of(case: Case) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in case.items())

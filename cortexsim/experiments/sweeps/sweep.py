@@ -5,13 +5,10 @@ from typing import Any
 
 from cortexsim import report
 from cortexsim.experiments.runs.model import Model
-from cortexsim.experiments.sweeps import pages
-from cortexsim.experiments.sweeps.dispatch import execute
+from cortexsim.experiments.sweeps.dispatch import execute, publish
 from cortexsim.experiments.sweeps.plan import Seeds, plan
-from cortexsim.experiments.sweeps.results import Results, name_of
+from cortexsim.experiments.sweeps.results import Results
 from cortexsim.io.opening import PathLike
-
-MOST_COLUMNS = 200
 
 
 def sweep(
@@ -36,15 +33,7 @@ def sweep(
         progress: show a bar. By default there is one in a terminal or a notebook.
     """
     results = execute(plan(source, vary, seeds), out, workers, scheduler, progress)
-    cases = {name_of(case) or "The model": case for case in results.cases[:MOST_COLUMNS]}
     varied = [name for name in results.settings if len({row[name] for row in results.rows}) > 1]
-    report.write_page(
-        results.folder,
-        "sweep.html",
-        results=results,
-        names=list(cases),
-        charts={setting: pages.charts(results, setting) for setting in varied},
-        maps=pages.maps(results, cases),
-        estimates=pages.estimates(results, list(cases.values())),
-    )
+    figures = {setting: results.figure(setting) for setting in varied}
+    publish(results.folder, report.study_files("sweep.html", figures, results=results))
     return results
