@@ -1,5 +1,3 @@
-from .claims import CLAIMS as CLAIMS
-from .claims import SCALAR_TITLES as SCALAR_TITLES
 from .cortical_map import CorticalMap as CorticalMap
 from .cortical_map import NotApplicable as NotApplicable
 from .gabor import Gabors as Gabors
@@ -8,6 +6,8 @@ from .matching import MapSimilarity as MapSimilarity
 from .matching import Matching as Matching
 from .matching import map_similarity as map_similarity
 from .matching import recovery as recovery
+from .meanings import MEANINGS as MEANINGS
+from .meanings import SCALAR_TITLES as SCALAR_TITLES
 from .measures import Measures as Measures
 from .neighbourhood import Neighbourhood as Neighbourhood
 from .nulls import NullTest as NullTest
@@ -20,12 +20,15 @@ from .order import phase_order as phase_order
 from .order import position_order as position_order
 from .order import retinal_orientation_order as retinal_orientation_order
 from .order import retinotopy as retinotopy
+from .order import weight_order as weight_order
 from .orientation_maps import OrientationMap as OrientationMap
 from .orientation_maps import Pinwheels as Pinwheels
 from .orientation_maps import orientation_map as orientation_map
 from .orientation_maps import pinwheel_density as pinwheel_density
 from .pooling import phase_modulation as phase_modulation
 from .pooling import wiring_length as wiring_length
+from .quantization import quantization_error as quantization_error
+from .quantization import topographic_error as topographic_error
 from .registry import measure as measure
 from .responses import Sparseness as Sparseness
 from .responses import energy_correlations as energy_correlations

@@ -1,10 +1,11 @@
 """What the measures and plots need of a simulation, frozen at one moment."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, TypeAlias
 
 import networkx as nx
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cortexsim._util import checks
 from cortexsim.errors import CortexsimError, DataError
@@ -23,14 +24,16 @@ class CorticalMap:
 
     Attributes:
         graph: the wiring.
-        weights: (neurons, dims), in whitened coordinates. A lesioned neuron's row is zero.
+        weights: (neurons, dims), in the coordinates of the stimuli, which are usually whitened.
         filters: (neurons, pixels), the weights as they apply to pixels.
         basis: (neurons, pixels), the pattern that each neuron stands for.
         patch_shape: (height, width), or None where the stimuli are not images.
-        samples: (samples, dims), whitened stimuli to measure responses on, or None.
+        samples: (samples, dims), stimuli to measure responses on, or None.
         samples_note: where those samples come from, or why there are none.
         truth: (sources, dims), the true unmixing rows of planted sources, or None.
         planted: the graph that those sources were planted on; by default `graph`.
+        alive: (neurons,) booleans, False where lesioned; by default where the weights are zero.
+        competitive: whether the weights are prototypes, of which the nearest to a sample wins.
     """
 
     graph: nx.Graph
@@ -42,10 +45,14 @@ class CorticalMap:
     samples_note: str = ""
     truth: np.ndarray | None = None
     planted: nx.Graph | None = None
+    alive: np.ndarray = None  # type: ignore[assignment]
+    competitive: bool = False
 
     def __post_init__(self) -> None:
         for name in ("weights", "filters", "basis"):
             object.__setattr__(self, name, rows(name, getattr(self, name), len(self.graph)))
+        alive = self.weights.any(axis=1) if self.alive is None else self.alive
+        object.__setattr__(self, "alive", node_mask(alive, len(self.graph)))
         if self.patch_shape is not None:
             as_images(self.basis, self.patch_shape)
 
@@ -53,25 +60,31 @@ class CorticalMap:
     def of(cls, source: "Source", *, samples: bool = True) -> "CorticalMap":
         """The map of a simulation as it stands. A map is returned as it is.
 
-        With `samples=False` the stimuli are not fetched, which pictures do not need.
+        With `samples=False` the stimuli are not fetched, so their source may be gone. Pictures
+        do not need them, and the measures that do are skipped.
         """
         if isinstance(source, CorticalMap):
             return source
         if not hasattr(source, "stimuli"):
             raise DataError(f"Expected a Simulation or a CorticalMap, not {type(source).__name__}.")
         stimuli = source.stimuli
-        probes, note = _probes(stimuli) if samples else (None, "")
-        arrays = (np.array(array) for array in (source.weights, source.filters, source.basis))
-        weights, filters, basis = arrays
-        answer = (stimuli.truth, stimuli.planted_on) if samples else (None, None)
-        return cls(
-            source.graph, weights, filters, basis, stimuli.patch_shape, probes, note, *answer
+        cortex = cls(
+            *(source.graph, source.weights, source.filters, source.basis, stimuli.patch_shape),
+            alive=source.alive,
+            competitive=getattr(source.rule, "drive", None) == "distance",
         )
-
-    @property
-    def alive(self) -> np.ndarray:
-        """(neurons,) booleans: False for lesioned neurons."""
-        return np.asarray(self.weights.any(axis=1))
+        if not samples:
+            return cortex
+        shown, which = stimuli.held_out, "held-out samples"
+        if shown is None:
+            shown, which = stimuli.samples, "the training samples: none are held out"
+        return replace(
+            cortex,
+            samples=shown,
+            samples_note=f"Responses were measured on {which}.",
+            truth=stimuli.truth,
+            planted=stimuli.planted_on,
+        )
 
     def fields(self, field: str) -> np.ndarray:
         """The "basis" or the "filters", by name."""
@@ -115,13 +128,27 @@ def unit_rows(array: np.ndarray) -> np.ndarray:
     return array / np.where(lengths > 0, lengths, 1)
 
 
-def _probes(stimuli: Any) -> tuple[np.ndarray | None, str]:
-    try:
-        if (held_out := stimuli.held_out) is not None:
-            return held_out, "Responses were measured on held-out samples."
-        return (
-            stimuli.samples,
-            "Responses were measured on the training samples: none are held out.",
+def sample_rows(samples: ArrayLike, weights: np.ndarray, most: int | None = None) -> np.ndarray:
+    """Checked samples for these weights: all, or `most` that are evenly spaced."""
+    samples = np.asarray(samples)
+    if samples.shape[1:] != weights.shape[1:] or not len(samples):
+        raise DataError(
+            f"Weights of {weights.shape[1]} dimensions need samples of shape (samples, "
+            f"{weights.shape[1]}), not {samples.shape}. Weights that were learned on whitened "
+            "samples need whitened samples."
         )
-    except CortexsimError as error:
-        return None, f"The stimuli cannot be rebuilt. {error}"
+    if most is not None and most < len(samples):
+        samples = samples[np.arange(most) * len(samples) // most]
+    if not np.isfinite(samples).all():
+        raise DataError("The samples hold NaN or infinity. Give finite numbers.")
+    return samples
+
+
+def node_mask(included: ArrayLike, nodes: int) -> np.ndarray:
+    """`included` as a boolean for each node."""
+    if np.shape(included) != (nodes,):
+        raise DataError(
+            f"The graph has {nodes:,} nodes, but values of shape {np.shape(included)} were given. "
+            "Give one for each node, in list(graph) order."
+        )
+    return np.asarray(included, bool)

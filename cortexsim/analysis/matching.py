@@ -1,11 +1,11 @@
 """One map against another, and against planted sources. Signs and places are arbitrary."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import networkx as nx
 import numpy as np
-from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 from cortexsim._util import limits
@@ -98,19 +98,18 @@ def map_similarity(a: "Source", b: "Source", seed: int = 0) -> MapSimilarity:
     shared = origin.among(twin >= 0)
     nodes = np.flatnonzero(shared.members)
     by_node = np.where(shared.members, alike[np.arange(len(twin)), twin], np.nan)
-    try:
+    in_place = None
+    with suppress(NotApplicable):
         in_place = shared.test(
             lambda maps: alike[maps[:, nodes], twin[nodes]].sum(axis=1) / max(1, len(nodes)),
             1,
             seed,
         )
-    except NotApplicable:
-        in_place = None
     return MapSimilarity(**vars(matching), in_place=in_place, by_node=by_node)
 
 
 def _unit_fields(cortex: CorticalMap) -> tuple[np.ndarray, np.ndarray]:
-    lengths = np.where(cortex.alive, np.linalg.norm(cortex.weights, axis=1), 1)[:, None]
+    lengths = np.linalg.norm(cortex.weights, axis=1, keepdims=True).clip(1e-300)
     return cortex.filters / lengths, cortex.basis / lengths
 
 
@@ -127,10 +126,9 @@ def _match(alike: np.ndarray, origin: Neighbourhood, target: Neighbourhood, seed
     partner = np.full(len(alike), -1)
     partner[originals[row]] = neurons[column]
     correlations = np.where(partner >= 0, alike[np.arange(len(alike)), partner], np.nan)
-    try:
+    edges = None
+    with suppress(NotApplicable):
         edges = _edges_kept(partner, origin.among(partner >= 0), target, seed)
-    except NotApplicable:
-        edges = None
     return Matching(partner, correlations, float(np.nanmedian(correlations)), edges)
 
 
@@ -138,10 +136,8 @@ def _edges_kept(
     partner: np.ndarray, origin: Neighbourhood, target: Neighbourhood, seed: int
 ) -> NullTest:
     first, second, weights = origin.edges()
-    linked = sparse.csr_array(target.heard + target.heard.T > 0)
 
     def share(maps: np.ndarray) -> np.ndarray:
-        ends = (partner[maps[:, end]].ravel() for end in (first, second))
-        return linked[tuple(ends)].reshape(len(maps), -1) @ weights
+        return target.joined(partner[maps[:, first]], partner[maps[:, second]]) @ weights
 
     return origin.test(share, len(first), seed)

@@ -7,8 +7,8 @@ import numpy as np
 
 from cortexsim._util import checks
 from cortexsim.analysis import nulls, tuning
-from cortexsim.analysis.claims import CLAIMS, SCALARS
 from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable
+from cortexsim.analysis.meanings import MEANINGS, SCALARS
 
 # Properties of a Gabor fit, and the flag that says for which neurons each can be trusted.
 FEATURES = {
@@ -42,17 +42,11 @@ COLUMNS = {
     "kurtosis": ("sparseness", "kurtosis"),
     "sparseness": ("sparseness", "sparseness"),
     "largest_cosine": ("largest_cosines", ""),
+    "share_of_samples_won": ("quantization", "wins"),
+    "distance_to_neighbours": ("neighbour_distances", ""),
 }
 # Where the patch cuts a field off these can be anything, so the table leaves them empty.
-NEED_WHOLE_FITS = (
-    "phase_deg",
-    "centre_x_px",
-    "centre_y_px",
-    "sigma_across_px",
-    "sigma_along_px",
-    "nx",
-    "ny",
-)
+NEED_WHOLE_FITS = ("phase", "x", "y", "sigma_across", "sigma_along", "nx", "ny")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,7 +85,7 @@ class Measures:
     @property
     def tests(self) -> dict[str, nulls.NullTest]:
         """The tests against a null model that apply."""
-        return {name: self.results[name] for name in CLAIMS if name in self}
+        return {name: self.results[name] for name in MEANINGS if name in self}
 
     def adjusted_p(self) -> dict[str, float]:
         """Each test's p-value, after Holm's correction for testing them all on one map."""
@@ -117,7 +111,7 @@ class Measures:
             table["position_x_px"], table["position_y_px"] = _plain(self["gabors"].position.T)
         for column, source in COLUMNS.items():
             if (values := self._value(*source)) is not None:
-                if column in NEED_WHOLE_FITS:
+                if source[1] in NEED_WHOLE_FITS:
                     values = np.where(self["gabors"].whole, values, np.nan)
                 table[column] = _plain(values)
         return table
@@ -131,7 +125,7 @@ class Measures:
         for name, result in self.results.items():
             entries[name] = _summary(result) | self._context(name)
             if name in adjusted:
-                words = {"quantity": CLAIMS[name].quantity, "null_model": CLAIMS[name].null}
+                words = {"quantity": MEANINGS[name].quantity, "null_model": MEANINGS[name].null}
                 entries[name] |= {"p_holm": adjusted[name], "draws": len(result.null), **words}
         return _plain(
             {

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeAlias
 
 import networkx as nx
@@ -12,8 +13,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from cortexsim._util import threads
 from cortexsim.analysis import nulls
-from cortexsim.analysis.cortical_map import NotApplicable
-from cortexsim.errors import DataError
+from cortexsim.analysis.cortical_map import NotApplicable, node_mask
 from cortexsim.topology.wiring import Wiring
 
 MOST_SOURCES = 400
@@ -28,48 +28,53 @@ class Neighbourhood:
     """A graph as the measures see it. They take this or a graph; making it once saves time.
 
     Attributes:
-        heard: sparse (nodes, nodes), the positive weights with which living neurons hear others.
+        incoming: sparse (nodes, nodes), the positive weights of living neurons' incoming edges.
         members: (nodes,) booleans, the neurons that are measured. The rest still carry paths.
         sources: the nodes that distances are known from: all, or a fixed sample of a large graph.
         hops: (sources, nodes), edges on the shortest path in either direction; inf if none.
     """
 
-    heard: sparse.csr_array
+    incoming: sparse.csr_array
     members: np.ndarray
     sources: np.ndarray
     hops: np.ndarray
 
     @classmethod
     def of(
-        cls,
-        graph: "Graph",
-        alive: ArrayLike | None = None,
-        *,
-        inhibitory: bool = False,
+        cls, graph: "Graph", alive: ArrayLike | None = None, *, inhibitory: bool = False
     ) -> "Neighbourhood":
         """Neighbours are joined by a positive edge, or with `inhibitory` by a negative one."""
         if isinstance(graph, Neighbourhood):
             return graph if alive is None else graph.among(alive)
         wiring = Wiring.of(graph)
-        living = np.ones(len(wiring), bool) if alive is None else _mask(alive, len(wiring))
+        living = np.ones(len(wiring), bool) if alive is None else node_mask(alive, len(wiring))
         wiring = wiring.among(living)
         signs = np.sign(wiring.incoming.data)
-        heard = abs(wiring.keeping(signs == (-1 if inhibitory else 1)).incoming)
-        heard.data /= heard.data.max(initial=0)
+        incoming = abs(wiring.keeping(signs == (-1 if inhibitory else 1)).incoming)
+        incoming.data /= incoming.data.max(initial=0)
         sources = np.flatnonzero(living)
         sources = sources[sample(len(sources), MOST_SOURCES)]
-        hops = dijkstra(heard, directed=False, unweighted=True, indices=sources)
-        return cls(heard, living, sources, hops)
+        hops = dijkstra(incoming, directed=False, unweighted=True, indices=sources)
+        return cls(incoming, living, sources, hops)
+
+    @cached_property
+    def links(self) -> sparse.csr_array:
+        """Sparse (nodes, nodes): the summed weights between two neurons, in both directions."""
+        return sparse.csr_array(self.incoming + self.incoming.T)
+
+    def joined(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Whether each pair of nodes are neighbours, for two index arrays of one shape."""
+        return (self.links[first.ravel(), second.ravel()] > 0).reshape(first.shape)
 
     def among(self, included: ArrayLike) -> "Neighbourhood":
         """The same graph, with only some of its members measured."""
-        return replace(self, members=self.members & _mask(included, len(self.members)))
+        return replace(self, members=self.members & node_mask(included, len(self.members)))
 
     def edges(self) -> Pairs:
         """Neighbouring members: (first, second, weight), the weights adding up to 1."""
-        if not self.heard.nnz:
+        if not self.incoming.nnz:
             raise NotApplicable("The graph has no positive edges between living neurons.")
-        links = sparse.triu(self.heard + self.heard.T, format="coo")
+        links = sparse.triu(self.links, format="coo")
         kept = np.flatnonzero(self.members[links.row] & self.members[links.col])
         if not len(kept):
             raise NotApplicable("No two neighbours can both be measured: too few fits are good.")
@@ -110,12 +115,3 @@ def sample(count: int, most: int) -> np.ndarray:
     if count <= most:
         return np.arange(count)
     return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
-
-
-def _mask(included: ArrayLike, nodes: int) -> np.ndarray:
-    if np.shape(included) != (nodes,):
-        raise DataError(
-            f"The graph has {nodes:,} nodes, but values of shape {np.shape(included)} were given. "
-            "Give one for each node, in list(graph) order."
-        )
-    return np.asarray(included, bool)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy.spatial import KDTree, distance
 
 from cortexsim._util import limits
 from cortexsim.analysis import nulls
@@ -67,6 +67,13 @@ def basis_correlation(
     return _profile(test, lambda i, j: matrix[i, j], near)
 
 
+def weight_order(weights: np.ndarray, graph: Graph, seed: int = 0) -> Order:
+    """The distance between neighbours' (neurons, dims) weight vectors, in their own units."""
+    weights = rows("weights", weights)
+    limits.require_memory(8 * len(weights) ** 2, "Comparing all pairs", "Use fewer neurons.")
+    return pair_order(distance.cdist(weights, weights), graph, seed)
+
+
 def orientation_order(orientation: np.ndarray, graph: Graph, seed: int = 0) -> Order:
     """The angle between neighbours' orientations, from 0° to 90°."""
     (angle,), near = _known(graph, orientation)
@@ -99,7 +106,7 @@ def phase_order(phase: np.ndarray, orientation: np.ndarray, graph: Graph, seed: 
 
 def retinotopy(position: np.ndarray, graph: Graph, seed: int = 0) -> nulls.NullTest:
     """Mantel's test: the correlation, over pairs, of graph distance with retinal distance."""
-    distance, near = _retinal_distance(position, graph)
+    retinal, near = _retinal_distance(position, graph)
     near.edges()
     first, second, hops = near.pairs()
     kept = np.flatnonzero(np.isfinite(hops))
@@ -110,7 +117,7 @@ def retinotopy(position: np.ndarray, graph: Graph, seed: int = 0) -> nulls.NullT
     centred = unit_rows((hops - hops.mean())[None])[0]
 
     def correlation(maps: np.ndarray) -> np.ndarray:
-        apart = distance(maps[:, first], maps[:, second]).astype(float)
+        apart = retinal(maps[:, first], maps[:, second]).astype(float)
         return unit_rows(apart - apart.mean(axis=1, keepdims=True)) @ centred
 
     return near.test(correlation, len(hops), seed)

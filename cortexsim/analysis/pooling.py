@@ -17,8 +17,8 @@ def phase_modulation(
 ) -> NullTest:
     """How much the energy that a neuron pools swings as its best grating drifts, on average.
 
-    The pool is the neuron and those it hears. With c each one's complex response to the grating,
-    the swing over the mean is |Σ c²| / Σ |c|²: 1 for one neuron, 0 for a pair in quadrature.
+    The pool is the neuron and those it receives from. With c each one's complex response to the
+    grating, the swing over the mean is |Σ c²| / Σ |c|²: 1 for one neuron, 0 for a quadrature pair.
     """
     images = tuning.patches(filters, patch_shape)
     near = Neighbourhood.of(graph, images.any(axis=(1, 2)))
@@ -32,8 +32,8 @@ def phase_modulation(
     squares **= 2
 
     # The neuron itself counts as much as an average edge.
-    heard = near.heard @ sparse.diags_array(near.members / near.heard.data.mean())
-    pools = sparse.csr_array(heard + sparse.eye_array(len(images)))
+    incoming = near.incoming @ sparse.diags_array(near.members / near.incoming.data.mean())
+    pools = sparse.csr_array(incoming + sparse.eye_array(len(images)))
     owners = np.flatnonzero(near.members & (np.diff(pools.indptr) > 1))
     owners = owners[sample(len(owners), max(1, MOST_PAIRS * len(images) // pools.nnz))]
     pools = pools[owners]

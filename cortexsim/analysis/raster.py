@@ -16,7 +16,7 @@ PIXEL, SMOOTHING, REACH = 1 / 3, 0.7, 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Raster:
     """A raster over the neurons' positions. Its rows run upwards.
 
     Attributes:
@@ -37,7 +37,7 @@ class Sheet:
     period: np.ndarray | None
 
     @classmethod
-    def of(cls, graph: nx.Graph, known: np.ndarray) -> "Sheet":
+    def of(cls, graph: nx.Graph, known: np.ndarray) -> "Raster":
         """The sheet of a graph whose nodes fill a flat area; `known` says which have a value."""
         points = _planar_positions(graph)
         hull, corner = ConvexHull(points), points.min(axis=0)

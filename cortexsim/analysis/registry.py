@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cortexsim._util import checks, threads
-from cortexsim.analysis import matching, order, orientation_maps, pooling, responses
-from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable
+from cortexsim.analysis import matching, order, orientation_maps, pooling, quantization, responses
+from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable, sample_rows
 from cortexsim.analysis.gabor import fit_gabors
 from cortexsim.analysis.measures import Measures
 from cortexsim.analysis.neighbourhood import Neighbourhood
@@ -18,6 +18,13 @@ from cortexsim.errors import LimitError
 
 if TYPE_CHECKING:
     from cortexsim.analysis.cortical_map import Source
+
+NEED_LINEAR_NEURONS = (
+    *("tuning", "sparseness", "largest_cosines", "phase_modulation", "wiring_length"),
+    *("basis_correlation_absolute", "basis_correlation_signed", "recovery"),
+    *("energy_all_pairs", "energy_correlation", "inhibitory_energy_correlation"),
+)
+NEED_PROTOTYPES = ("quantization", "topographic_error", "weight_distance", "neighbour_distances")
 
 
 def measure(source: "Source", seed: int = 0, *, field: str = "basis") -> Measures:
@@ -34,6 +41,10 @@ def measure(source: "Source", seed: int = 0, *, field: str = "basis") -> Measure
             try:
                 if not cortex.alive.any():
                     raise NotApplicable("Every neuron is lesioned.")
+                if cortex.competitive and name in NEED_LINEAR_NEURONS:
+                    raise NotApplicable("These neurons compete by distance, and are not filters.")
+                if not cortex.competitive and name in NEED_PROTOTYPES:
+                    raise NotApplicable("The neurons do not compete to be nearest to a sample.")
                 measures.results[name] = compute()
             except (NotApplicable, LimitError) as reason:
                 measures.skipped[name] = str(reason)
@@ -57,7 +68,7 @@ def _plan(done: Measures) -> dict[str, Callable[[], Any]]:
 
     def inhibited() -> order.Order:
         opposed = Neighbourhood.of(graph, cortex.alive, inhibitory=True)
-        if not opposed.heard.nnz:
+        if not opposed.incoming.nnz:
             raise NotApplicable("The graph has no negative edges between living neurons.")
         return order.pair_order(energy(), opposed, seed)
 
@@ -99,6 +110,14 @@ def _plan(done: Measures) -> dict[str, Callable[[], Any]]:
         "pinwheel_density": lambda: orientation_maps.pinwheel_density(
             good("orientation"), graph, seed
         ),
+        "quantization": lambda: quantization.quantize(
+            weights, sample_rows(samples(), weights, responses.MOST_SAMPLES), cortex.alive
+        ),
+        "topographic_error": lambda: quantization.topographic_order(
+            done["quantization"], near, seed
+        ),
+        "weight_distance": lambda: order.weight_order(weights, near, seed),
+        "neighbour_distances": lambda: quantization.neighbour_distances(weights, near),
         "recovery": recovery,
         "recovered_edges": recovered_edges,
     }

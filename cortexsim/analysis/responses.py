@@ -6,8 +6,7 @@ import numpy as np
 
 from cortexsim._util import limits, threads
 from cortexsim.analysis import nulls
-from cortexsim.analysis.cortical_map import NotApplicable, rows, unit_rows
-from cortexsim.errors import DataError
+from cortexsim.analysis.cortical_map import NotApplicable, rows, sample_rows, unit_rows
 
 MOST_SAMPLES = 50_000
 MOST_RESPONSES = 60_000_000
@@ -31,7 +30,7 @@ class Sparseness:
 
 
 def sparseness(weights: np.ndarray, samples: np.ndarray, seed: int = 0) -> Sparseness:
-    """The sparseness of (neurons, dims) weights' responses to whitened (samples, dims)."""
+    """The sparseness of (neurons, dims) weights' responses to (samples, dims)."""
     weights = rows("weights", weights)
     random = nulls.generator(seed).standard_normal((RANDOM_DIRECTIONS, weights.shape[1]))
     drives = _drives(np.r_[weights, random], samples)
@@ -65,7 +64,7 @@ def mean_over_pairs(matrix: np.ndarray) -> float:
     known = np.isfinite(matrix.diagonal())
     count = int(known.sum())
     if count < 2:
-        raise NotApplicable("There are fewer than two living neurons.")
+        raise NotApplicable("There are fewer than two neurons that respond.")
     total = matrix.sum(axis=1, where=known, dtype=float) - matrix.diagonal()
     return float(total[known].sum() / (count * (count - 1)))
 
@@ -75,7 +74,7 @@ def largest_cosines(weights: np.ndarray) -> np.ndarray:
     units = unit_rows(rows("weights", weights))
     alive = units.any(axis=1)
     if alive.sum() < 2:
-        raise NotApplicable("There are fewer than two living neurons.")
+        raise NotApplicable("There are fewer than two neurons with weights.")
     largest = np.empty(len(units))
     for some in threads.slices(len(units), 256):
         cosines = np.abs(units[some] @ units.T)
@@ -86,14 +85,7 @@ def largest_cosines(weights: np.ndarray) -> np.ndarray:
 
 def _drives(weights: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """(neurons, samples) in float32, from evenly spaced samples where there are too many."""
-    if np.shape(samples)[1:] != weights.shape[1:] or len(samples) < 2:
-        raise DataError(
-            f"Weights of {weights.shape[1]} dimensions need whitened samples of shape "
-            f"(samples, {weights.shape[1]}), not {np.shape(samples)}."
-        )
-    count = min(len(samples), MOST_SAMPLES, max(5000, MOST_RESPONSES // len(weights)))
-    chosen = np.asarray(samples)[np.arange(count) * len(samples) // count].astype(np.float32)
-    if not np.isfinite(chosen).all():
-        raise DataError("The samples hold NaN or infinity. Give finite numbers.")
-    limits.require_memory(4 * count * len(weights), "The responses", "Use fewer neurons.")
+    most = min(MOST_SAMPLES, max(5000, MOST_RESPONSES // len(weights)))
+    chosen = sample_rows(samples, weights, most).astype(np.float32)
+    limits.require_memory(4 * len(chosen) * len(weights), "The responses", "Use fewer neurons.")
     return unit_rows(weights).astype(np.float32) @ chosen.T

@@ -24,8 +24,7 @@ import networkx as nx
 import numpy as np
 
 from cortexsim._util import limits, threads
-from cortexsim.analysis.cortical_map import NotApplicable, rows
-from cortexsim.errors import DataError
+from cortexsim.analysis.cortical_map import NotApplicable, rows, sample_rows
 from cortexsim.rules import Santana
 from cortexsim.topology.wiring import Wiring
 
@@ -64,26 +63,25 @@ def rotation_stability(
 
     Rotations of pairs are all the ways to move only if there are as many neurons as dimensions.
     """
-    heard = Wiring.of(graph).incoming
+    incoming = Wiring.of(graph).incoming
     weights, neurons = rows("weights", weights, len(graph)), len(graph)
     if not isinstance(rule, Santana):
         raise NotApplicable("The condition is derived for the Santana rule only.")
-    if (heard != heard.T).nnz or neurons < 2:
+    if (incoming != incoming.T).nnz or neurons < 2:
         raise NotApplicable("Φ can be rotated only on an undirected graph of two or more neurons.")
-    if np.shape(samples)[1:] != weights.shape[1:] or not len(samples):
-        raise DataError(f"Give whitened samples of shape (samples, {weights.shape[1]}).")
+    samples = sample_rows(samples, weights)
     limits.require_memory(48 * neurons**2, "Rotating all pairs", "Use fewer neurons.")
 
     bend, shared, hold = np.zeros((neurons, neurons)), np.zeros((neurons, neurons)), 0.0
     for block in threads.slices(len(samples), max(VALUES_AT_ONCE // neurons, 256)):
-        u = weights @ rows("samples", samples[block]).T
+        u = weights @ samples[block].T
         y, slope = rule.f.value(u), rule.f.slope(u)
         second = (rule.f.slope(u + NUDGE) - rule.f.slope(u - NUDGE)) / (2 * NUDGE)
-        epsilon, radial = rule.self_reference(y, heard @ y), u * slope
+        epsilon, radial = rule.self_reference(y, incoming @ y), u * slope
         bend += (second * epsilon + slope**2) @ (u * u).T
         shared += radial @ radial.T
         hold += (radial * epsilon).sum(axis=1)
     holds = np.add.outer(hold, hold)
-    curvature = bend + bend.T - holds - 2 * rule.alpha * heard.multiply(shared)
+    curvature = bend + bend.T - holds - 2 * rule.alpha * incoming.multiply(shared)
     np.fill_diagonal(curvature, np.nan)
     return Stability(curvature / len(samples), 1 + curvature / holds)

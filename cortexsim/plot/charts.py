@@ -9,9 +9,9 @@ from matplotlib.ticker import MaxNLocator
 
 from cortexsim._util import checks
 from cortexsim.analysis import tuning
-from cortexsim.analysis.claims import CLAIMS
 from cortexsim.analysis.cortical_map import NotApplicable
 from cortexsim.analysis.gabor import LEAST_R2
+from cortexsim.analysis.meanings import MEANINGS
 from cortexsim.analysis.measures import Measures
 from cortexsim.analysis.neighbourhood import sample
 from cortexsim.analysis.order import Order
@@ -37,7 +37,7 @@ def by_distance(
         raise SettingError(f"{name} is not measured by distance. Draw it with null_distribution.")
     hops, values = np.array(order.hops), np.array(order.by_hops)
     shown = (np.array(order.pairs_by_hops) >= FEWEST_PAIRS) | (hops == 1)
-    ax = canvas.chart(ax, "distance on the graph (hops)", CLAIMS[name].quantity)
+    ax = canvas.chart(ax, "distance on the graph (hops)", MEANINGS[name].quantity)
     ax.axhline(order.chance, color=canvas.MUTED, linestyle="--", linewidth=1, label="chance")
     ax.vlines(1, *order.chance_interval, color=canvas.FAINT, linewidth=8, zorder=1)
     size = 5 if shown.sum() < 25 else 2.5
@@ -51,10 +51,10 @@ def by_distance(
 
 def null_distribution(measures: Measures, name: str, ax: Axes | None = None) -> Axes:
     """Any of `measures.tests` as a line among its values on the null maps."""
-    claim = CLAIMS[checks.choice("test", name, CLAIMS)]
+    meaning = MEANINGS[checks.choice("test", name, MEANINGS)]
     test = measures[name]
-    ax = canvas.chart(ax, claim.quantity, "null maps")
-    _histogram(ax, test.null, None, canvas.FAINT, claim.null)
+    ax = canvas.chart(ax, meaning.quantity, "null maps")
+    _histogram(ax, test.null, None, canvas.FAINT, meaning.null)
     ax.axvline(test.observed, color=canvas.BLUE, linewidth=2.5, label="this map")
     if name == "pinwheel_density":
         _reference(ax, np.pi, "π, as in animals")

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from cortexsim.analysis.cortical_map import CorticalMap
 from cortexsim.analysis.measures import Measures
 from cortexsim.plot import canvas
-from cortexsim.plot.mosaic import Mosaic
+from cortexsim.plot.mosaic import Mosaic, picture_of
 
 if TYPE_CHECKING:
     from cortexsim.analysis.cortical_map import Source
@@ -22,16 +22,14 @@ def receptive_fields(
     Lesioned neurons are crossed out. The axes count pixels of the mosaic, so marks can be added
     at `mosaic.centres`. Passing a `mosaic` saves placing the tiles again.
     """
-    cortex = CorticalMap.of(source, samples=False)
-    mosaic = mosaic or Mosaic.of(cortex.graph, cortex.patch_shape)
-    return show(mosaic.draw(cortex.fields(field)), ax)
+    return show(picture_of(CorticalMap.of(source, samples=False), field, mosaic), ax)
 
 
-def gabor_fits(measures: Measures, ax: Axes | None = None, *, mosaic: Mosaic | None = None) -> Axes:
+def gabor_fits(measures: Measures, ax: Axes | None = None) -> Axes:
     """The fitted Gabor functions, laid out like the fields. Poor fits are faded."""
     gabors, cortex = measures["gabors"], measures.map
-    mosaic = mosaic or Mosaic.of(cortex.graph, cortex.patch_shape)
-    picture = mosaic.draw(gabors.fitted)
+    mosaic = Mosaic.of(cortex.graph, cortex.patch_shape)
+    picture = mosaic.draw(gabors.fitted, cortex.alive)
     opacity = np.where(gabors.good, 255, 60).astype(np.uint8)[:, None, None, None]
     picture[..., 3] = mosaic.compose(opacity, cortex.alive)[..., 3]
     return show(picture, ax)

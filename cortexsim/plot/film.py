@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from cortexsim._util import atomic, checks
+from cortexsim.analysis.cortical_map import CorticalMap
 from cortexsim.errors import SettingError
 from cortexsim.plot import mosaic
 
@@ -52,9 +53,11 @@ def animation(sim: "Simulation", fps: float = 10) -> Animation:
     steps, weights = monitor.steps, monitor.values
     tiles = mosaic.Mosaic.of(sim.graph, sim.stimuli.patch_shape)
     chosen = np.linspace(0, len(steps) - 1, min(len(steps), MOST_FRAMES)).round().astype(int)
-    first, *rest = (
-        _frame(tiles.draw(weights[k] @ sim.stimuli.whitening.inverse), steps[k]) for k in chosen
-    )
+    prototypes = CorticalMap.of(sim, samples=False).competitive
+    fields = (weights[k] @ sim.stimuli.whitening.inverse for k in chosen)
+    # A neuron that is lesioned now was alive for as long as it had weights.
+    pictures = (tiles.draw(each, sim.alive | each.any(axis=1), prototypes) for each in fields)
+    first, *rest = map(_frame, pictures, steps[chosen])
     durations = [round(1000 / fps)] * len(rest) + [2000]
     gif = io.BytesIO()
     first.save(gif, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

@@ -1,5 +1,7 @@
 """Maps of what the neurons prefer: on the graph, smoothed over a sheet, and on the retina."""
 
+from typing import Any
+
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,27 +21,27 @@ LABELS = {
     "frequency": "frequency (cycles per pixel)",
     "x": "field position, rightward (pixels)",
     "y": "field position, upward (pixels)",
+    "wins": "share of samples won",
+    "neighbour_distances": "distance to neighbours' weights",
 }
 SIZE = (4.6, 3.8)
 
 
-def feature_map(
-    measures: Measures,
-    feature: str = "orientation",
-    ax: Axes | None = None,
-    *,
-    mosaic: Mosaic | None = None,
-) -> Axes:
+def feature_map(measures: Measures, feature: str = "orientation", ax: Axes | None = None) -> Axes:
     """Each neuron's "orientation", "phase", "frequency", "x" or "y" as a coloured tile.
 
     This works on any graph. Poor fits are grey, and lesioned neurons are crossed out.
     """
     if checks.choice("feature", feature, LABELS) in ("x", "y"):
         values = measures.trusted("position")[:, "xy".index(feature)]
+    elif feature == "wins":
+        values = measures["quantization"].wins
+    elif feature == "neighbour_distances":
+        values = measures[feature]
     else:
         values = measures.trusted(feature)
     cortex, known = measures.map, np.isfinite(values)
-    mosaic = mosaic or Mosaic.of(cortex.graph, cortex.patch_shape)
+    mosaic = Mosaic.of(cortex.graph, cortex.patch_shape)
     colours = _colours(feature, values[known])
     tiles = np.where(known[:, None], colours.to_rgba(values), to_rgba_array("#e6e9ed"))
     tiles = np.rint(255 * tiles).astype(np.uint8)[:, None, None]
@@ -59,14 +61,15 @@ def orientation_map(measures: Measures, ax: Axes | None = None) -> Axes:
     Pinwheels are white where orientation turns with a path around them, and black where against.
     """
     found = measures["orientation_map"]
-    sheet, colours = found.sheet, _colours("orientation")
+    raster, colours = found.raster, _colours("orientation")
     # The complex field is interpolated, since interpolating angles would smear 179° into 1°.
     zoom = int(np.clip(400 // max(found.field.shape), 1, 12))
     field = ndimage.zoom(found.field, zoom, order=1, mode="nearest", grid_mode=True)
     picture = colours.to_rgba(np.degrees(np.angle(field)) / 2 % 180)
-    picture[..., 3] = np.kron(sheet.covered, np.ones((zoom, zoom)))
-    half_x, half_y = np.divide(sheet.pixel, 2)
-    extent = sheet.x[0] - half_x, sheet.x[-1] + half_x, sheet.y[0] - half_y, sheet.y[-1] + half_y
+    picture[..., 3] = np.kron(raster.covered, np.ones((zoom, zoom)))
+    half_x, half_y = np.divide(raster.pixel, 2)
+    (left, right), (bottom, top) = raster.x[[0, -1]], raster.y[[0, -1]]
+    extent = left - half_x, right + half_x, bottom - half_y, top + half_y
     ax = canvas.axes(ax, SIZE)
     ax.imshow(picture, origin="lower", extent=extent)
     if "pinwheel_density" in measures:
@@ -109,7 +112,5 @@ def _bars(centres: np.ndarray, degrees: np.ndarray, length: float) -> list[np.nd
 
 def _key(ax: Axes, colours: ScalarMappable, feature: str) -> None:
     ticks = range(0, 181, 45) if feature in ("orientation", "phase") else None
-    key = ax.figure.colorbar(colours, ax=ax, ticks=ticks, shrink=0.75, aspect=22, pad=0.03)
-    key.set_label(LABELS[feature], color=canvas.INK, size=10)
-    key.ax.tick_params(colors=canvas.MUTED, labelsize=9, length=2)
-    key.ax.spines["outline"].set_visible(False)
+    style: dict[str, Any] = {"ticks": ticks, "shrink": 0.75, "aspect": 22, "pad": 0.03}
+    ax.figure.colorbar(colours, ax=ax, label=LABELS[feature], **style)

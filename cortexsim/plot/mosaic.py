@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 
 from cortexsim._util import limits
-from cortexsim.analysis.cortical_map import as_images, rows
+from cortexsim.analysis.cortical_map import CorticalMap, as_images, rows
 from cortexsim.plot.placement import tile_places
 
 CHART_SIZE = 36
@@ -55,21 +55,29 @@ class Mosaic:
         inside = np.abs(self.centres - (x, y)) <= np.divide(self.tile[::-1], 2)
         return next((int(k) for k in np.flatnonzero(inside.all(axis=1))), None)
 
-    def draw(self, fields: np.ndarray) -> np.ndarray:
+    def draw(
+        self, fields: np.ndarray, alive: np.ndarray | None = None, prototypes: bool = False
+    ) -> np.ndarray:
         """(neurons, pixels) fields as one (height, width, 4) RGBA image of bytes.
 
         Each tile has its own contrast, with zero at mid-grey. Data that are not images become
-        bar charts. A field of zeros is a lesioned neuron, and is crossed out.
+        bar charts. Neurons that are not `alive`, by default fields of zeros, are crossed out.
+        Kohonen's `prototypes` share one scale of greys, and each bar spans its feature's range.
         """
         fields = rows("fields", fields, len(self.corners))
-        peaks = np.abs(fields).max(axis=1, keepdims=True)
-        fields = fields / np.where(peaks > 0, peaks, 1)
+        alive = np.asarray(fields.any(axis=1) if alive is None else alive)
+        if prototypes:
+            axis = None if self.patch_shape else 0
+            low, high = fields[alive].min(axis), fields[alive].max(axis)
+            fields = ((2 * fields - low - high) / np.maximum(high - low, 1e-300)).clip(-1, 1)
+        else:
+            fields = fields / np.abs(fields).max(axis=1, keepdims=True).clip(1e-300)
         if self.patch_shape is None:
             tiles = _bar_charts(fields)
         else:
             tiles = np.full((len(fields), *self.tile, 4), 255, np.uint8)
             tiles[..., :3] = np.rint(127.5 + 127.5 * as_images(fields, self.patch_shape))[..., None]
-        return self.compose(tiles, peaks[:, 0] > 0)
+        return self.compose(tiles, alive)
 
     def compose(self, tiles: np.ndarray, alive: np.ndarray) -> np.ndarray:
         """Put RGBA tiles, (neurons, height, width, 4) or (neurons, 1, 1, 4), in their places."""
@@ -83,6 +91,14 @@ class Mosaic:
         dead = np.where(cross[..., None], CROSS, LESION)
         picture[top[~alive] + down, left[~alive] + across] = dead
         return picture
+
+
+def picture_of(
+    cortex: CorticalMap, field: str = "basis", mosaic: Mosaic | None = None
+) -> np.ndarray:
+    """A map's "basis" or "filters" as an RGBA image, in a mosaic of its own unless one is given."""
+    mosaic = mosaic or Mosaic.of(cortex.graph, cortex.patch_shape)
+    return mosaic.draw(cortex.fields(field), cortex.alive, cortex.competitive)
 
 
 def _bar_charts(fields: np.ndarray) -> np.ndarray:

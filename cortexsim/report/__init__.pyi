@@ -1,4 +1,3 @@
-from .pages import data_uri as data_uri
 from .pages import render as render
 from .run import write as write
 from .run import write_picture as write_picture

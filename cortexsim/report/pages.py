@@ -2,13 +2,20 @@
 
 import base64
 import functools
+import io
+import re
 from numbers import Integral
 
 import jinja2
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from PIL import Image
 
-from cortexsim.plot import canvas
+from cortexsim._util.paths import without_home
+from cortexsim._util.text import printable
+
+# The folders of an absolute path. Their names may hold spaces, but do not start or end with one.
+_FOLDERS = re.compile(
+    r"""(?<![^\s'"(=,:+@])(?:[A-Za-z]:|~|\\)?[\\/](?:[^\s\\/=]+(?: +[^\s\\/=]+)*[\\/])+"""
+)
 
 
 def render(template: str, **values: object) -> str:
@@ -16,9 +23,11 @@ def render(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
 
 
-def data_uri(drawing: Axes | Figure) -> str:
-    """A plot as the `src` of an image. Draw it on `plot.canvas.detached()` axes."""
-    return png_uri(canvas.encode(drawing, "png", canvas.DPI))
+def png(image: Image.Image) -> bytes:
+    """An image as the bytes of a PNG file, packed quickly."""
+    file = io.BytesIO()
+    image.save(file, "png", compress_level=2)
+    return file.getvalue()
 
 
 def png_uri(png: bytes) -> str:
@@ -34,6 +43,13 @@ def number(value: float) -> str:
     return f"{value:z,.{decimals}f}".replace("-", "−")
 
 
+def _shareable(value: object) -> object:
+    """Text without control characters, and without the home folder."""
+    if type(value) is not str or value.startswith("data:image/png;base64,"):
+        return value
+    return printable(without_home(value))
+
+
 @functools.cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -42,6 +58,8 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=_shareable,
     )
     environment.filters["number"] = number
+    environment.filters["without_folders"] = lambda text: _FOLDERS.sub("", str(text))
     return environment

@@ -22,7 +22,7 @@ def measures():
 def test_planted_order_is_found_and_random_phase_is_not(measures):
     for name in ("orientation", "frequency", "position", "retinotopy", "phase_modulation"):
         assert measures[name].p == 0.001
-        assert measures[name].z * analysis.CLAIMS[name].ordered > 3
+        assert measures[name].z * analysis.MEANINGS[name].ordered > 3
     assert measures["phase"].p > 0.01
     assert measures["pinwheel_density"].count == 1
     assert "orientation" in repr(measures)

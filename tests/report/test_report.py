@@ -2,20 +2,23 @@ import csv
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from urllib.request import urlopen
 
 import networkx as nx
 import numpy as np
 import pytest
 from analysis.planted_maps import map_of, ordered_map
 from matplotlib import pyplot
+from PIL import Image
 
 from cortexsim import CortexsimError, analysis, report
+from cortexsim.report.figures import PageFigure
 
 FILES = ["metrics.json", "neurons.csv", "receptive_fields.png", "report.html"]
 
 
 def read_csv(path):
-    with path.open(encoding="utf-8", newline="") as file:
+    with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 
@@ -57,13 +60,45 @@ def test_labels_stay_text_and_threads_leak_no_figures(tmp_path):
     assert (neurons[5]["alive"], neurons[5]["kurtosis"]) == ("False", "")
 
 
+@pytest.mark.parametrize("folder", ["/home/ann lee/My Data/", "C:\\Users\\ann\\", "~/ann/"])
+def test_a_page_holds_no_folders_and_no_control_characters(folder, tmp_path):
+    graph = nx.path_graph(2)
+    graph.name = f"{folder}worm\x1b.csv,labels={folder}cells.csv+symmetrize"
+    report.write(map_of(graph, np.eye(2), None), tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    title = r"A map of 2 neurons on worm\x1b.csv,labels=cells.csv+symmetrize"
+    assert f"<title>{title} " in page and f"<h1>{title}<" in page
+
+
+def test_a_chart_on_the_page_has_its_ticks_where_its_marks_are():
+    def draw(ax):
+        ax.plot([0, 1], [-4, 6], "red", label="line")
+        ax.axvline(0.6, color="black")
+        ax.set(xlim=(0, 1), ylim=(-4, 6), xlabel="across")
+
+    figure = PageFigure()
+    figure.of(lambda ax: ax.imshow(np.eye(30)))
+    found = figure.of(draw)
+    x, y = found["axes"]
+    assert (x["label"], found["legend"], found["key"]) == (
+        "across",
+        [("2px solid #ff0000", "line")],
+        None,
+    )
+    assert y["ticks"][:2] == [(0, "−4"), (0.2, "−2")]
+    with urlopen(found["image"]) as file:
+        greys = np.array(Image.open(file).convert("L"))
+    place = next(at for at, text in x["ticks"] if text == "0.6")
+    assert greys.sum(axis=0).argmin() / greys.shape[1] == pytest.approx(place, abs=0.005)
+
+
 @pytest.mark.parametrize("graph", [nx.empty_graph(1), nx.path_graph(2), nx.complete_graph(4)])
 def test_maps_with_nothing_to_test_still_get_a_report(graph, tmp_path):
     measures = report.write(map_of(graph, np.eye(len(graph), 4), None), tmp_path)
     assert set(measures.tests) <= {"basis_correlation_signed"}
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert measures.skipped["energy_correlation"] in page
-    assert analysis.CLAIMS["energy_correlation"].title in page
+    assert analysis.MEANINGS["energy_correlation"].title in page
 
 
 def test_an_unwritable_folder_is_an_error_that_names_it(tmp_path):

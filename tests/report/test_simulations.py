@@ -35,7 +35,7 @@ def test_an_array_is_measured_on_its_training_samples_and_says_so():
     assert "sparseness" in measures
 
 
-def test_a_result_is_reported_after_its_images_are_gone(tmp_path):
+def test_a_result_whose_images_are_gone_is_refused_unless_asked_without_samples(tmp_path):
     photograph = tmp_path / "photos" / "noise.png"
     photograph.parent.mkdir()
     Image.fromarray(np.random.default_rng(0).integers(0, 256, (90, 90), np.uint8)).save(photograph)
@@ -45,7 +45,10 @@ def test_a_result_is_reported_after_its_images_are_gone(tmp_path):
     sim.save(tmp_path / "result.npz")
     photograph.unlink()
 
-    measures = report.write(cs.load(tmp_path / "result.npz"), tmp_path)
-    assert "cannot be rebuilt" in measures.skipped["energy_correlation"]
+    loaded = cs.load(tmp_path / "result.npz")
+    with pytest.raises(cs.CortexsimError, match=r"noise\.png"):
+        report.write(loaded, tmp_path / "report")
+    assert not (tmp_path / "report").exists()
+    measures = analysis.measure(analysis.CorticalMap.of(loaded, samples=False))
+    assert "no samples" in measures.skipped["energy_correlation"]
     assert "gabors" in measures and "basis_correlation_absolute" in measures
-    assert 'id="learning"' in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -6,7 +6,7 @@ SHUFFLED = "neurons shuffled among nodes"
 
 
 @dataclass(frozen=True)
-class Claim:
+class Meaning:
     """The words for one test.
 
     Attributes:
@@ -24,66 +24,65 @@ class Claim:
     null: str = SHUFFLED
 
 
-CLAIMS = {
-    "energy_correlation": Claim(
+MEANINGS = {
+    "energy_correlation": Meaning(
         "Energy correlation",
         "correlation of squared responses",
         "Whether neighbours are strongly active at the same moments, which is the order that the "
         "learning rule itself seeks.",
         +1,
     ),
-    "inhibitory_energy_correlation": Claim(
+    "inhibitory_energy_correlation": Meaning(
         "Energy correlation across inhibition",
         "correlation of squared responses",
         "Whether neurons joined by a negative edge avoid being strongly active together.",
         -1,
     ),
-    "basis_correlation_absolute": Claim(
+    "basis_correlation_absolute": Meaning(
         "Basis correlation, absolute",
         "|correlation| of basis functions",
         "Whether neighbours stand for overlapping patterns, whatever their signs.",
         +1,
     ),
-    "basis_correlation_signed": Claim(
+    "basis_correlation_signed": Meaning(
         "Basis correlation, signed",
         "correlation of basis functions",
-        "The same with signs kept, which should stay near zero because each neuron's sign is "
-        "arbitrary.",
+        "The same with signs kept, which stays near zero under a rule that is blind to sign.",
         0,
         "signs flipped at random",
     ),
-    "orientation": Claim(
+    "orientation": Meaning(
         "Orientation",
         "orientation difference (degrees)",
         "Whether neighbours prefer stripes at similar angles, as in the orientation columns of V1.",
         -1,
     ),
-    "frequency": Claim(
+    "frequency": Meaning(
         "Spatial frequency",
         "frequency difference (octaves)",
         "Whether neighbours prefer stripes of similar width.",
         -1,
     ),
-    "position": Claim(
+    "position": Meaning(
         "Position",
         "distance between fields (pixels)",
         "Whether neighbours look at nearby parts of the image.",
         -1,
     ),
-    "phase": Claim(
+    "phase": Meaning(
         "Phase",
         "phase difference (degrees)",
         "Whether neighbours share a preference for bars or for edges; in V1 they do not.",
         -1,
     ),
-    "retinotopy": Claim(
+    "retinotopy": Meaning(
         "Retinotopy",
         "correlation of graph and retinal distance",
         "Whether the whole graph is a map of the image, so that neurons further apart look at "
         "places further apart.",
         +1,
     ),
-    "phase_modulation": Claim(
+    "phase_modulation": Meaning(
         "Phase invariance",
         "modulation of pooled energy (0 to 1)",
         "Whether the energy that a neuron pools from its neighbours holds steady as its best "
@@ -91,14 +90,14 @@ CLAIMS = {
         -1,
         "random pools of the same sizes",
     ),
-    "wiring_length": Claim(
+    "wiring_length": Meaning(
         "Wiring length",
         "distance to the 4 closest partners (hops)",
         "How far a neuron must reach to contact the four whose energies correlate most with its "
         "own.",
         -1,
     ),
-    "retinal_orientation": Claim(
+    "retinal_orientation": Meaning(
         "Orientation on the retina",
         "orientation difference (degrees)",
         "Whether fields that are next to each other in the image, rather than on the graph, prefer "
@@ -106,7 +105,7 @@ CLAIMS = {
         -1,
         "fields half-turned at random",
     ),
-    "pinwheel_density": Claim(
+    "pinwheel_density": Meaning(
         "Pinwheel density",
         "pinwheels per squared column spacing",
         "How often all orientations meet at a point; animals give about π, but so does band-passed "
@@ -114,7 +113,19 @@ CLAIMS = {
         0,
         "band-passed noise",
     ),
-    "recovered_edges": Claim(
+    "topographic_error": Meaning(
+        "Topographic error",
+        "share of samples",
+        "How often the two neurons nearest to a sample are not neighbours on the graph.",
+        -1,
+    ),
+    "weight_distance": Meaning(
+        "Weight distance",
+        "distance between weight vectors",
+        "Whether neighbours stand for similar samples.",
+        -1,
+    ),
+    "recovered_edges": Meaning(
         "Recovered edges",
         "share of edges recovered",
         "Whether sources that were planted as neighbours were found by neighbouring neurons.",
@@ -154,6 +165,9 @@ SCALARS = {
     "kurtosis": ("Median excess kurtosis", "sparseness", "kurtosis"),
     "sparseness": ("Median sparseness", "sparseness", "sparseness"),
     "largest_cosine": ("Median largest |cos| between neurons", "largest_cosines", ""),
+    "quantization_error": ("Quantization error", "quantization", "error"),
+    "topographic_error": ("Topographic error", "topographic_error", "observed"),
+    "weight_distance_effect": ("Effect size of weight distance (d)", "weight_distance", "d"),
     "recovered_correlation": ("Median |corr| with planted sources", "recovery", "correlation"),
     "recovered_edges": ("Share of planted edges recovered", "recovered_edges", "observed"),
     "recovered_edges_chance": ("Share of planted edges by chance", "recovered_edges", "chance"),
