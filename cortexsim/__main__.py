@@ -1,6 +1,6 @@
 import sys
 
-from cortexsim.cli import main
+from cortexsim.cli import script
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(script())

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import io
 import os
 import sys
@@ -67,6 +68,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _complain(" ".join(["interrupted.", *getattr(interrupt, "__notes__", ())]))
         return 130
     return 1
+
+
+def script() -> int:
+    """`main` as a process of its own, which need not search its libraries' objects for garbage."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def _complain(text: str) -> None:

@@ -92,7 +92,7 @@ class Stimuli:
         )
         dims = _checked_dims(dims, whiten)
         image_set, strays = ImageSet.open(source, variable, stack_axis)
-        return cls._cut(Patches(image_set, settings), strays, dims, None, whiten)
+        return cls._cut(Patches(image_set, settings), strays, dims=dims, whiten=whiten)
 
     @classmethod
     def from_array(
@@ -135,6 +135,9 @@ class Stimuli:
         variable: str | None = None,
         sheet: str | None = None,
         columns: Iterable[str | int] | None = None,
+        header: bool | None = None,
+        decimal: str | None = None,
+        sample_axis: int | None = None,
         or_fewer: bool = False,
     ) -> "Stimuli":
         """`from_array` on the matrix in a .npy, .npz or .mat file, a CSV file or a spreadsheet.
@@ -144,10 +147,15 @@ class Stimuli:
             sheet: which sheet of a spreadsheet does.
             columns: a table's features, by name or by position from 0. By default they are all
                 columns of numbers that do not label or count the rows.
+            header: whether a table's first row names its columns, where it could be a sample.
+            decimal: the decimal mark, "point" or "comma", where 1,500 could be either.
+            sample_axis: 0 if each row is a sample, or -1 if each column is (or each page of a
+                height × width × sample array), as is usual in MATLAB.
         """
         dims, path = _checked_dims(dims, whiten), absolute(path)
         chosen = matrices.checked_columns(columns)
-        source = matrices.SampleFile(Files.of([path]), bool(whiten), variable, sheet, chosen)
+        layout = (chosen, header, decimal, sample_axis, patch_shape if sample_axis else None)
+        source = matrices.SampleFile(Files.of([path]), bool(whiten), variable, sheet, *layout)
         raw, shape, notes = source.read()
         origin = f"{len(raw):,} samples of {raw.shape[1]:,} values from {path.name}"
         patch_shape = matrices.patch_shape_of(shape, patch_shape)
@@ -252,7 +260,7 @@ class Stimuli:
             )
         settings = replace(self._source.settings, count=self.count if count is None else count)
         image_set, strays = ImageSet.open(source, variable, stack_axis)
-        return self._cut(Patches(image_set, settings), strays, None, self.whitening)
+        return self._cut(Patches(image_set, settings), strays, use=self.whitening)
 
     def through(self, whitening: Whitening) -> "Stimuli":
         """The same raw samples in another whitening's coordinates, and so not exactly white."""
@@ -329,18 +337,9 @@ class Stimuli:
             ) from error
 
     @classmethod
-    def _cut(
-        cls,
-        source: Patches,
-        strays: list[str],
-        dims: int | None,
-        use: Whitening | None,
-        whiten: bool = True,
-    ) -> "Stimuli":
+    def _cut(cls, source: Patches, strays: list[str], **how: Any) -> "Stimuli":
         raw, shape = source.draw(), (source.settings.patch, source.settings.patch)
-        return cls._whiten(
-            source, raw, source.describe(), shape, source.notes(strays), dims, whiten, use=use
-        )
+        return cls._whiten(source, raw, source.describe(), shape, source.notes(strays), **how)
 
     @classmethod
     def _whiten(

@@ -57,8 +57,8 @@ class Whitening:
         if count <= pixels and (dims is None or count < 10 * dims):
             raise DataError(
                 f"{count:,} samples are too few to whiten {pixels:,} features. Give many more "
-                "samples than features, one sample in each row (is the matrix transposed?), "
-                "or set dims to at most a tenth of the samples."
+                "samples than features, one in each row (if a file's matrix is transposed, set "
+                "sample_axis=-1), or set dims to at most a tenth of the samples."
             )
         limits.require_memory(10 * 8 * pixels**2, "The whitening", "Use smaller samples.")
         mean, covariance = _moments(raw)
@@ -147,7 +147,7 @@ def why_not_white(samples: np.ndarray) -> str | None:
     if count <= dims:
         return (
             f"{count:,} samples are too few for {dims:,} dimensions "
-            "(with one sample in each row: is the matrix transposed?)"
+            "(if a file's matrix is transposed, set sample_axis=-1)"
         )
     # A subset settles nearly every case quickly. Only all the samples may condemn.
     some = max(4096, 8 * dims)

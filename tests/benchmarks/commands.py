@@ -4,6 +4,7 @@ python tests/benchmarks/commands.py [FOLDER_OF_IMAGES]
 """
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -12,12 +13,16 @@ from pathlib import Path
 
 from jobs import row
 
+LIBRARIES = "import scipy.sparse, scipy.linalg, networkx, numba, matplotlib.pyplot"
+SMALL_RUN = ("-m", "cortexsim", "run", "--graph", "ring:16")
 
-def measure(what, *arguments, **environment):
+
+def python(*arguments, **environment):
+    """Seconds and megabytes of one new process."""
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
         process = subprocess.Popen(
-            [sys.executable, "-m", "cortexsim", *arguments],
+            [sys.executable, *arguments],
             cwd=folder,
             env=os.environ | environment,
             stdout=subprocess.DEVNULL,
@@ -26,9 +31,22 @@ def measure(what, *arguments, **environment):
         seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
-        raise SystemExit(f"cortexsim {' '.join(arguments)} failed")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+        raise SystemExit(f"python {' '.join(arguments)} failed")
+    return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def measure(what, *arguments, **environment):
+    seconds, megabytes = python("-m", "cortexsim", *arguments, **environment)
     row(what, f"{seconds:.2f} s", f"{megabytes:,.0f} MB")
+
+
+def against_imports(repeats=5):
+    """Medians of runs that take turns, after one that fills the cache of compiled code."""
+    python(*SMALL_RUN)
+    pairs = [(python(*SMALL_RUN)[0], python("-c", LIBRARIES)[0]) for _ in range(repeats)]
+    run, imports = map(statistics.median, zip(*pairs, strict=True))
+    row("importing its libraries", f"{imports:.2f} s")
+    row("ring:16 over those imports (target 3.5)", f"{run:.2f} s", f"{run / imports:.2f}×")
 
 
 def main(images=None):
@@ -38,6 +56,7 @@ def main(images=None):
         measure("cortexsim run, the first time", "run", NUMBA_CACHE_DIR=cache)
         measure("cortexsim run, later", "run", NUMBA_CACHE_DIR=cache)
     measure("cortexsim run --graph ring:16", "run", "--graph", "ring:16", *source)
+    against_imports()
     measure("cortexsim run paper", "run", "paper", *source)
 
 

@@ -135,7 +135,7 @@ class Model:
 
 
 def read_toml(path: PathLike) -> Table:
-    with reading(path, "a TOML file") as plain:
+    with reading(path, "a TOML file", "bytes in a small file") as plain:
         return tomllib.loads(plain.read_text("utf-8-sig"))
 
 

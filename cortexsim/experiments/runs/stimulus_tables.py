@@ -32,15 +32,9 @@ SOURCES: dict[str, Table] = {
         "whiten": None,
         "seed": None,
     },
-    "samples": {
-        "samples": None,
-        "whiten": True,
-        "dims": None,
-        "patch_shape": None,
-        "variable": None,
-        "sheet": None,
-        "columns": None,
-    },
+    "samples": {"samples": None, "whiten": True}
+    | dict.fromkeys(("dims", "patch_shape", "variable", "sheet", "columns"))
+    | dict.fromkeys(("header", "decimal", "sample_axis")),
     "planted": {"planted": None, "count": 50_000, "sharing": 1.0, "kurtosis": 6.0, "seed": None},
 }
 
