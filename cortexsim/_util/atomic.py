@@ -11,7 +11,7 @@ from cortexsim._util import paths
 from cortexsim.errors import StorageError
 
 # What a killed process may leave behind.
-DRAFTS = ".*.partial"
+DRAFTS = f".{'[0-9a-f]' * 12}.partial"
 # Seconds to wait between tries, while a virus scanner or an indexer holds a file on Windows.
 PAUSES = (0.02, 0.1, 0.4, 1.0)
 
@@ -20,7 +20,7 @@ PAUSES = (0.02, 0.1, 0.4, 1.0)
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a new binary file, which takes the place of `path` once it is complete."""
     target = paths.expanded(path)
-    draft = target.parent / DRAFTS.replace("*", uuid.uuid4().hex[:12])
+    draft = target.parent / f".{uuid.uuid4().hex[:12]}.partial"
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as file:

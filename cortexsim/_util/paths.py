@@ -52,4 +52,4 @@ def without_home(text: str) -> str:
 def _physical(path: PathLike) -> Path:
     # A link to a file keeps its own name, whose extension gives the format.
     full = absolute(path)
-    return absolute(full.name, full.parent)
+    return absolute(".", full.parent) / full.name

@@ -25,7 +25,7 @@ MODEL_FLAGS: dict[str, tuple[str, type, str, str]] = {
     "learning": ("learning.name", str, "NAME", "accelerated, fixed-point or online"),
     "decorrelation": ("decorrelation.name", str, "NAME", "symmetric or lateral"),
     "steps": ("steps", int, "N", "run exactly this many steps (default: until learning is over)"),
-    "backend": ("backend", str, "B", "vectorized or agents; both give the same bits"),
+    "backend": ("backend", str, "B", "vectorized or agents; the results are bit-identical"),
     "precision": ("precision", str, "P", "exact or float32"),
     "seed": ("seed", int, "S", "decides the patches, the initial weights and random graphs"),
 }

@@ -2,12 +2,11 @@
 
 import argparse
 import contextlib
-import shlex
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cortexsim._util.paths import expanded
 from cortexsim.cli import options
 
 if TYPE_CHECKING:
@@ -28,14 +27,20 @@ def register(commands: options.Commands) -> None:
     parser.add_argument("--graph", metavar="SPEC_OR_FILE", help="see `cortexsim graph`")
     parser.add_argument("--out", metavar="DIR", help="default: a new folder in runs/")
     parser.add_argument(
-        "--overwrite", "--force", action="store_true", help="replace results in DIR"
+        "--overwrite",
+        "--force",
+        action="store_true",
+        help="replace an earlier run's own files in DIR",
     )
     parser.add_argument("--animate", action="store_true", help="also write forming.gif")
     options.add_model_flags(parser)
     options.add_graph_file_flags(parser)
     for name in ("resume", "report"):
         parsers[name].add_argument("folder", metavar="DIR", help="the run's folder")
-    parsers["report"].add_argument("--images", metavar="PATH", help="where the images are now")
+        parsers[name].add_argument(
+            "--source", "--images", "--samples", metavar="PATH", help="where the stimuli are now"
+        )
+    parsers["resume"].add_argument("--graph", metavar="FILE", help="where the graph file is now")
     for name in ("run", "resume"):
         parsers[name].add_argument("--threads", type=int, metavar="N", help="default: all cores")
 
@@ -51,27 +56,26 @@ def run(args: argparse.Namespace) -> None:
     if args.animate and "weights" not in model.table["monitors"]:
         model = model.override({"monitors.weights": 10})
     name = Path(args.model).stem
-    place = contextlib.nullcontext(Path(args.out)) if args.out else folder.new_folder(name)
-    with place as out, _resumable(out):
+    place = contextlib.nullcontext(expanded(args.out)) if args.out else folder.new_folder(name)
+    with place as out:
         sim = folder.run(model, out, overwrite=args.overwrite, threads=args.threads)
     _summarize(sim, out, start)
 
 
 def resume(args: argparse.Namespace) -> None:
-    """finish an interrupted run, on the same bits"""
+    """finish an interrupted run, as if it had never stopped"""
     start = time.perf_counter()
     from cortexsim.experiments.runs import folder
 
-    with _resumable(Path(args.folder)):
-        sim = folder.resume(args.folder, threads=args.threads)
-    _summarize(sim, Path(args.folder), start)
+    sim = folder.resume(args.folder, threads=args.threads, source=args.source, graph=args.graph)
+    _summarize(sim, expanded(args.folder), start)
 
 
 def report(args: argparse.Namespace) -> None:
     """rebuild a run's picture, report and tables"""
     from cortexsim.experiments.runs import folder
 
-    folder.write_report(folder.result(args.folder, source=args.images), args.folder)
+    folder.report_again(args.folder, args.source)
     print(f"Wrote {Path(args.folder) / 'report.html'}")
 
 
@@ -82,18 +86,6 @@ def models(args: argparse.Namespace) -> None:
     for name, description in gallery.descriptions().items():
         print(f"{name:<20}{description}")
     print(f"\nRun one with: cortexsim run NAME\nTheir files, to copy and edit: {gallery.FOLDER}")
-
-
-@contextlib.contextmanager
-def _resumable(out: Path) -> Iterator[None]:
-    from cortexsim.experiments.runs import folder
-
-    try:
-        yield
-    except KeyboardInterrupt as interrupt:
-        if (out / folder.MODEL).exists():
-            interrupt.add_note(f"To go on: cortexsim resume {shlex.quote(str(out))}")
-        raise
 
 
 def _summarize(sim: "Simulation", out: Path, start: float) -> None:

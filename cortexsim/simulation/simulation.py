@@ -171,8 +171,12 @@ class Simulation:
         if dead := int((self.alive & ~alive).sum()):
             self._change(f"lesioned {dead} neuron{'s' * (dead > 1)}", alive=alive)
 
-    def save(self, path: PathLike) -> None:
-        """Write an .npz file from which `cs.load` goes on with the same bits."""
+    def save(self, path: PathLike, *, base: PathLike | None = None) -> None:
+        """Write an .npz file from which `cs.load` goes on with the same bits.
+
+        Args:
+            base: the folder where the file will be kept, if it is written elsewhere first.
+        """
         if self.scheduler.next_phase == "record":
             self.scheduler.advance()
         weights, change = self.scheduler.backend.state()
@@ -180,7 +184,7 @@ class Simulation:
             *(self.graph, self._setup, weights, change, self.backend, self._neuron),
             *(self.scheduler.progress, self.monitors, self.changes, self.annotations),
         )
-        storage.write(path, snapshot, {"filters": self.filters, "basis": self.basis})
+        storage.write(path, snapshot, {"filters": self.filters, "basis": self.basis}, base)
 
     @property
     def weights(self) -> np.ndarray:

@@ -69,11 +69,13 @@ class UnsavedNeuron(Neuron):
         )
 
 
-def write(path: PathLike, snapshot: Snapshot, readouts: Arrays) -> None:
+def write(
+    path: PathLike, snapshot: Snapshot, readouts: Arrays, base: PathLike | None = None
+) -> None:
     """Save the snapshot, with `readouts` that spare a reader of the file from deriving them."""
     setup, progress = snapshot.setup, snapshot.progress
     graph, arrays = graph_records.record(snapshot.graph, "graph")
-    stimuli, samples = setup.stimuli.record()
+    stimuli, samples = setup.stimuli.record(base or result_files.folder_of(path))
     arrays |= {f"stimuli_{name}": array for name, array in samples.items()}
     arrays |= {f"history_{name}": progress.history()[name] for name in HISTORY}
     arrays |= {"weights": snapshot.weights, "change": snapshot.change, "alive": setup.alive}
@@ -104,7 +106,7 @@ def write(path: PathLike, snapshot: Snapshot, readouts: Arrays) -> None:
 def read(path: PathLike, workers: int, source: PathLike | None) -> Snapshot:
     header, arrays = result_files.read(path)
     try:
-        return _restored(header, arrays, workers, source)
+        return _restored(header, arrays, workers, source, result_files.folder_of(path))
     except LimitError:
         raise
     except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -120,7 +122,9 @@ def _table(kind: str, value: object) -> Header:
     return {"own": repr(value)}
 
 
-def _restored(header: Header, arrays: Arrays, workers: int, source: PathLike | None) -> Snapshot:
+def _restored(
+    header: Header, arrays: Arrays, workers: int, source: PathLike | None, base: PathLike
+) -> Snapshot:
     graph = graph_records.restore(header["graph"], arrays, "graph")
     samples = {k.removeprefix("stimuli_"): v for k, v in arrays.items() if k.startswith("stimuli_")}
     rule, decorrelation = header["rule"], header["decorrelation"]
@@ -129,7 +133,7 @@ def _restored(header: Header, arrays: Arrays, workers: int, source: PathLike | N
     setup = Setup(
         wiring=Wiring.of(graph),
         alive=arrays["alive"].astype(bool).reshape(len(graph)),
-        stimuli=Stimuli.from_record(header["stimuli"], samples, source),
+        stimuli=Stimuli.from_record(header["stimuli"], samples, source, base),
         rule=UnsavedRule(rule["own"]) if "own" in rule else settings.build("rule", rule),
         learning=settings.build("learning", header["learning"]),
         decorrelation=settings.build("decorrelation", decorrelation),

@@ -48,7 +48,7 @@ def test_a_run_writes_its_folder_and_its_model_repeats_it(capsys):
     out = Path("runs/demo-1")
     assert {path.name for path in out.iterdir()} == {
         *("result.npz", "model.toml", "receptive_fields.png", "forming.gif"),
-        *("report.html", "metrics.json", "neurons.csv"),
+        *("report.html", "metrics.json", "neurons.csv", "cortexsim-run.json"),
     }
     assert "step limit after 20 steps" in capsys.readouterr().out
     assert main(["run", str(out / "model.toml"), "--backend", "agents", "--out", "né$"]) == 0
@@ -97,6 +97,7 @@ def test_models_and_graphs_are_listed_and_described(capsys):
         (["run", "dmeo"], "Did you mean 'demo'"),
         (["run", "none.toml"], "does not exist"),
         (["run", "broken.toml"], "TOML"),
+        (["run", "--set", "stimuli.count={" + "a." * 3000 + "a=1}"], "nested"),
         (["run", "--graph", "grid:100000x100000"], "limit"),
         (["run", "--count", "10000000000"], "limit"),
         (["run", "--alpha", "nan"], "finite"),
@@ -135,7 +136,7 @@ def interrupt_at(save, monkeypatch, fault=KeyboardInterrupt):
 
 
 @pytest.mark.parametrize("moment", [0, 1, 11, 12, 60, -60, -1])
-def test_resume_ends_on_the_same_bits(moment, monkeypatch, capsys, no_report):
+def test_resume_is_bit_identical(moment, monkeypatch, capsys, no_report):
     Path("model.toml").write_text(EVENTFUL)
     whole = Experiment.prepare(Model.load("model.toml")).run()
     interrupt_at(moment % (whole.steps + 1), monkeypatch)

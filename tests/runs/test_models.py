@@ -74,6 +74,11 @@ def test_paths_are_relative_to_the_model_file(tmp_path):
     assert experiment.stimuli.count == 500
 
 
+def test_unwhitened_patches_keep_every_pixel():
+    stimuli = Experiment.prepare(TINY.override({"stimuli.whiten": False})).stimuli
+    assert stimuli.dims == 64
+
+
 def test_naming_another_rule_drops_the_old_settings():
     model = TINY.override({"rule.alpha": 0.3})
     assert model.override({"rule": "Santana"}).table["rule"]["alpha"] == 0.3

@@ -77,11 +77,15 @@ class Experiment:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hex string that changes with any setting, and with the content of any file."""
+        """A hex string that changes with any setting or file's content, but not if files move."""
+        return self.fingerprint_with(self.model.relocated(lambda path: path.name))
+
+    def fingerprint_with(self, table: Table) -> str:
+        """The fingerprint of these graphs and stimuli, under the settings in a checkpoint."""
         graphs = [self.graph, self.inhibitory, *(event.graph for event in self.events)]
         stimuli = [self.stimuli, *(event.stimuli for event in self.events)]
         facts = [
-            self.model.table | {"description": ""},
+            table | {"description": ""},
             [_graph_digest(graph) for graph in graphs if graph is not None],
             [each.fingerprint for each in stimuli if each is not None],
         ]
@@ -95,7 +99,7 @@ class Experiment:
         sim = Simulation(
             self.graph,
             self.stimuli,
-            **{kind: settings.build(kind, table[kind]) for kind in settings.KINDS},
+            **{kind: settings.build(kind, table[kind]) for kind in settings.KINDS if table[kind]},
             **{key: table[key] for key in ("backend", "precision", "seed")},
             schedule=Schedule(**table["schedule"]),
             threads=threads,

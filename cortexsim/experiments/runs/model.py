@@ -125,13 +125,18 @@ class Model:
     def to_toml(self, folder: PathLike | None = None) -> str:
         """The text of a model file. Its paths are relative if it is told its `folder`."""
         table = self._table if folder is None else self.seen_from(folder)
-        return tomli_w.dumps({k: v for k, v in table.items() if v not in ("", [], {}, None)})
+        return tomli_w.dumps(stated(table))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self._table == other._table
 
     def __repr__(self) -> str:
         return f"Model({self._table!r})"
+
+
+def stated(table: Table) -> Table:
+    """The settings without the empty ones, which a file leaves out."""
+    return {key: value for key, value in table.items() if value not in ("", [], {}, None)}
 
 
 def read_toml(path: PathLike) -> Table:

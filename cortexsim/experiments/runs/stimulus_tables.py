@@ -70,6 +70,12 @@ def relocated(table: Table, move: Callable[[Path], str]) -> Table:
     return table | {source: [move(Path(one)) for one in where] if several else move(Path(where))}
 
 
+def place(table: Table) -> Path | None:
+    """The file or folder of the table's images or samples, if it names a single one."""
+    where = table.get("images", table.get("samples"))
+    return Path(where) if isinstance(where, str) and where != BUILT_IN else None
+
+
 def changed(table: Table, changes: Table) -> Table:
     """The table with `changes`. A new kind of source drops the settings that it does not have."""
     if any(source in changes for source in SOURCES):
