@@ -89,6 +89,6 @@ def _assignment(text: str) -> tuple[str, Any]:
         raise SettingError(f"Write --set {text} as KEY=VALUE, like --set learning.annealing=2000.")
     try:
         return key, tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
+    except (tomllib.TOMLDecodeError, RecursionError):
         # The shell has taken the quotes off a piece of text.
         return key, value

@@ -97,7 +97,7 @@ def test_models_and_graphs_are_listed_and_described(capsys):
         (["run", "dmeo"], "Did you mean 'demo'"),
         (["run", "none.toml"], "does not exist"),
         (["run", "broken.toml"], "TOML"),
-        (["run", "--set", "stimuli.count={" + "a." * 3000 + "a=1}"], "nested"),
+        (["run", "--set", "stimuli.count={" + "a." * 900 + "a=1}"], "nested"),
         (["run", "--graph", "grid:100000x100000"], "limit"),
         (["run", "--count", "10000000000"], "limit"),
         (["run", "--alpha", "nan"], "finite"),

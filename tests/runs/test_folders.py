@@ -148,6 +148,24 @@ def test_a_moved_project_resumes_reports_and_runs_again(monkeypatch):
     assert cs.load(alone).stimuli.samples.shape[0] == 500
 
 
+def test_resume_survives_libraries_that_round_differently(monkeypatch):
+    whole = Experiment.prepare(Model.load("project/mine.toml")).run().weights
+    interrupted(monkeypatch)
+    eigh = np.linalg.eigh
+    monkeypatch.setattr(np.linalg, "eigh", lambda matrix: eigh(matrix * (1 + 1e-15)))
+    assert main(["resume", "project/out"]) == 0
+    np.testing.assert_allclose(cs.load("project/out/result.npz").weights, whole, atol=1e-5)
+
+
+def test_a_version_1_checkpoint_on_the_built_in_photographs_resumes():
+    Path("old").mkdir()
+    shutil.copy(Path(__file__).with_name("version_1_checkpoint.npz"), "old/checkpoint.npz")
+    assert main(["resume", "old"]) == 0
+    sim = cs.load("old/result.npz")
+    assert (sim.steps, [step for step, _ in sim.changes]) == (30, [4, 20])
+    assert not Path("old/checkpoint.npz").exists()
+
+
 def test_missing_sources_are_refused_until_they_are_pointed_to(monkeypatch, capsys):
     whole = Experiment.prepare(Model.load("project/mine.toml")).run().weights
     interrupted(monkeypatch)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, MutableMapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import networkx as nx
@@ -16,7 +16,7 @@ from cortexsim.experiments.runs.events import Event
 from cortexsim.experiments.runs.model import Model
 from cortexsim.experiments.runs.stimulus_tables import Table
 from cortexsim.simulation import Simulation, settings
-from cortexsim.stimuli import Stimuli
+from cortexsim.stimuli import Stimuli, Whitening
 from cortexsim.topology.wiring import in_order_of
 
 Hook = Callable[[Simulation], object]
@@ -74,6 +74,13 @@ class Experiment:
         if "samples" in recipe and recipe["whiten"]:
             table["stimuli"] = recipe | {"dims": stimuli.dims}
         return cls(Model(table), graph, stimuli, inhibitory, tuple(timeline))
+
+    def through(self, whitening: Whitening) -> "Experiment":
+        """With events' stimuli in a checkpoint's whitening, as a refit may round differently."""
+        timeline = (
+            replace(e, stimuli=e.stimuli and e.stimuli.through(whitening)) for e in self.events
+        )
+        return replace(self, events=tuple(timeline))
 
     @cached_property
     def fingerprint(self) -> str:

@@ -161,7 +161,7 @@ def _interrupted(
         place = stimulus_tables.place(stimulus_tables.changed(recipe, changes[-1]))
         sim = load(folder / CHECKPOINT, source=place or source, threads=threads)
     _ = sim.stimuli.samples  # Names any source file that has changed.
-    experiment = Experiment.prepare(model)
+    experiment = Experiment.prepare(model).through(sim.stimuli.whitening)
     if experiment.fingerprint_with(run["model"]) != run["fingerprint"]:
         raise DataError(
             f"A graph file or an image that {folder / MODEL} names has changed since the run "
