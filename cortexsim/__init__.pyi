@@ -8,8 +8,10 @@ from . import rules as rules
 from . import stimuli as stimuli
 from . import topology as topology
 from .engine.asynchrony import Schedule as Schedule
-from .engine.competition import LateralInhibition as LateralInhibition
-from .engine.competition import Symmetric as Symmetric
+from .engine.competition import NoCompetition as NoCompetition
+from .engine.competition import WinnerTakeAll as WinnerTakeAll
+from .engine.competition.inhibition import LateralInhibition as LateralInhibition
+from .engine.competition.orthogonalization import Symmetric as Symmetric
 from .engine.neuron import Neuron as Neuron
 from .errors import CortexsimError as CortexsimError
 from .estimator import TopographicICA as TopographicICA

@@ -5,12 +5,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
 from cortexsim._util import checks
-from cortexsim.rules import Rule
+
+if TYPE_CHECKING:
+    from cortexsim.rules import Rule
 
 
 class Problem(NamedTuple):
@@ -18,42 +20,42 @@ class Problem(NamedTuple):
 
     Attributes:
         asymmetry: the share of the coupling that is one-way, and so has no objective to climb.
-        hurried: the user has chosen speed, by asking for float32.
     """
 
-    rule: Rule
+    rule: "Rule"
     neurons: int
     dims: int
     samples: int
     asymmetry: float
-    hurried: bool
 
 
-class Pace(NamedTuple):
+class StepParameters(NamedTuple):
     """The settings of one step.
 
     Attributes:
         batch: how many samples to present.
-        rough: the batch is there to be noisy. It is drawn by contrast, and rounded more coarsely.
+        stochastic: the batch is meant to be noisy. It is drawn by contrast, and coarsely rounded.
         momentum: how far ahead of its weights a neuron evaluates the rule.
-        inertia: how much a neuron holds on to its weights, per unit of the pull on them.
-        stiffness: the same, per unit of its `excess`.
-        probe_every: measure `excess` on one block in this many; 0 for none.
+        damping: how much a neuron holds on to its weights, per unit of the pull on them.
+        excess_damping: the same, per unit of its `excess`.
+        excess_every: measure `excess` on one block in this many; 0 for none.
         final: the schedule is over, so that learning may stop.
         rate: the factor of the Hebbian mean in the update.
+        progress: how far the schedule has come, from 0 to 1.
     """
 
     batch: int
-    rough: bool = False
+    stochastic: bool = False
     momentum: float = 0.0
-    inertia: float = 0.0
-    stiffness: float = 0.0
-    probe_every: int = 0
+    damping: float = 0.0
+    excess_damping: float = 0.0
+    excess_every: int = 0
     final: bool = True
     rate: float = 1.0
+    progress: float = 1.0
 
 
-class Evidence(NamedTuple):
+class BatchStatistics(NamedTuple):
     """What a neuron has averaged over a batch. `post` is the rule's postsynaptic factor.
 
     Attributes:
@@ -61,27 +63,45 @@ class Evidence(NamedTuple):
         objective: the neuron's share of the rule's objective; (..., 1).
         excess: E[u · post − ∂post/∂u]; (..., 1). It is 0 for a Gaussian drive, and tells how
             sharply the objective bends when w turns towards an independent source.
+        means: the mean of each signal that the rule's `averaged` names; (..., 1).
     """
 
     hebbian: np.ndarray
     objective: np.ndarray
     excess: np.ndarray
+    means: dict[str, np.ndarray]
 
-    def plus(self, other: "Evidence | None") -> "Evidence":
-        return self if other is None else Evidence(*map(np.add, self, other))
+    def plus(self, other: "BatchStatistics | None") -> "BatchStatistics":
+        if other is None:
+            return self
+        hebbian, objective, excess = map(np.add, self[:3], other[:3])
+        means = {name: mean + other.means[name] for name, mean in self.means.items()}
+        return BatchStatistics(hebbian, objective, excess, means)
 
 
 class Learning:
-    """A way to step. `step_limit` is where `run()` gives up."""
+    """A way to step.
+
+    Attributes:
+        step_limit: how many steps after the end of its schedule `run()` gives up.
+        turns_only: it changes only the direction of the weights, which must have length 1.
+    """
 
     step_limit: ClassVar[int] = 20_000
+    turns_only: ClassVar[bool] = False
 
-    def pace(self, age: float, problem: Problem) -> Pace:
+    def duration(self, problem: Problem) -> int:
+        """The age at which its schedule ends."""
+        return 0
+
+    def parameters(self, age: float, problem: Problem) -> StepParameters:
         """The settings of the step that follows `age` steps of learning."""
         raise NotImplementedError
 
-    def update(self, w: np.ndarray, evidence: Evidence, pace: Pace, rule: Rule) -> np.ndarray:
-        """The raw new weights, before decorrelation, given the evidence gathered at `w`."""
+    def update(
+        self, w: np.ndarray, statistics: BatchStatistics, step: StepParameters, rule: "Rule"
+    ) -> np.ndarray:
+        """The raw new weights, before competition, given the statistics gathered at `w`."""
         raise NotImplementedError
 
     def plateau(self, problem: Problem) -> tuple[int, float]:
@@ -97,14 +117,17 @@ class Learning:
 class FixedPoint(Learning):
     """Plain Eq. 5 on all samples: w ← E[x · post]."""
 
-    def pace(self, age: float, problem: Problem) -> Pace:
-        return Pace(problem.samples, probe_every=int(problem.rule.newton))
+    turns_only: ClassVar[bool] = True
 
-    def update(self, w: np.ndarray, evidence: Evidence, pace: Pace, rule: Rule) -> np.ndarray:
+    def parameters(self, age: float, problem: Problem) -> StepParameters:
+        return StepParameters(problem.samples, excess_every=int(problem.rule.newton))
+
+    def update(
+        self, w: np.ndarray, statistics: BatchStatistics, step: StepParameters, rule: "Rule"
+    ) -> np.ndarray:
         if not rule.newton:
-            return evidence.hebbian
-        step = _across(w, evidence.hebbian) + evidence.excess * w
-        return step * _sign(evidence.excess)
+            return statistics.hebbian
+        return (_across(w, statistics.hebbian) + statistics.excess * w) * _sign(statistics.excess)
 
     def plateau(self, problem: Problem) -> tuple[int, float]:
         return 100, 1e-4
@@ -119,13 +142,14 @@ class Accelerated(Learning):
 
     Attributes:
         annealing: the number of noisy steps. None takes the rule's choice. More gives a map
-            with fewer defects.
+            with fewer defects. With 0 every batch is full, and a finished map stays in place.
         heat: how many times noisier than usual the first steps are. The default suits
             photographs. Strong planted sources freeze into a poor order unless it is 3 or so.
     """
 
     annealing: int | None = None
     heat: float = 1.0
+    turns_only: ClassVar[bool] = True
 
     # Batches in samples for each dimension, which makes the noise alike in problems of any size.
     HOT_BATCH: ClassVar[int] = 7
@@ -139,33 +163,36 @@ class Accelerated(Learning):
             annealing = checks.integer("annealing", self.annealing, 0, 10**6)
             object.__setattr__(self, "annealing", annealing)
 
-    def pace(self, age: float, problem: Problem) -> Pace:
+    def parameters(self, age: float, problem: Problem) -> StepParameters:
         annealing = self._annealing(problem)
         warmth = min(age / max(annealing, 1), 1)
-        chill = min(max(age - annealing, 0) / self.COOLING, 1)
+        chill = min(max(age - annealing, 0) / self.COOLING, 1) if annealing else 1
         per_dimension = _between(self.HOT_BATCH / self.heat, self.WARM_BATCH, warmth)
         batch = round(_between(per_dimension, self.COLD_BATCH, chill) * max(problem.dims, 16))
         final = chill == 1
         # One-way edges push the weights round in circles, which momentum would only widen.
         circling = problem.asymmetry**2
-        return Pace(
+        return StepParameters(
             batch=problem.samples if final else max(batch, 32),
-            rough=not final,
+            stochastic=not final,
             momentum=_between(_between(0.945, 0.88, chill), 0.6, circling),
-            inertia=_between(_between(3.2, 5, chill), 2, circling),
-            stiffness=0.8 * chill**3,
+            damping=_between(_between(3.2, 5, chill), 2, circling),
+            excess_damping=0.8 * chill**3,
             # A step size needs only a rough `excess`, but Newton's rules need its sign right.
-            probe_every=(1 if final else 4) if problem.rule.newton else 8 * (chill > 0),
+            excess_every=(1 if final else 4) if problem.rule.newton else 8 * (chill > 0),
             final=final,
+            progress=warmth if annealing else 1,
         )
 
-    def update(self, w: np.ndarray, evidence: Evidence, pace: Pace, rule: Rule) -> np.ndarray:
+    def update(
+        self, w: np.ndarray, statistics: BatchStatistics, step: StepParameters, rule: "Rule"
+    ) -> np.ndarray:
         # This is Eq. 5 plus a multiple of w, which orthogonalization cannot tell from Eq. 5 at
         # a fixed point. The multiple sets the step size: the larger, the smaller the turn.
-        pull = _across(w, evidence.hebbian)
+        pull = _across(w, statistics.hebbian)
         if rule.newton:
-            pull *= _sign(evidence.excess)
-        hold = pace.inertia * length(pull) + pace.stiffness * np.abs(evidence.excess)
+            pull *= _sign(statistics.excess)
+        hold = step.damping * length(pull) + step.excess_damping * np.abs(statistics.excess)
         return pull + (hold + 1e-30) * w
 
     def plateau(self, problem: Problem) -> tuple[int, float]:
@@ -173,6 +200,10 @@ class Accelerated(Learning):
         work = problem.neurons * problem.dims * problem.samples
         window = min(math.ceil(1e9 / work), 50)
         return window, max(1e-3 / window, 1e-4)
+
+    def duration(self, problem: Problem) -> int:
+        annealing = self._annealing(problem)
+        return annealing and annealing + self.COOLING
 
     def reopened(self, age: float, problem: Problem) -> float:
         return min(age, 0.7 * self._annealing(problem))
@@ -183,7 +214,7 @@ class Accelerated(Learning):
         wanted = round(problem.rule.annealing * min(max(problem.neurons, 64), 256))
         # A step's work grows as neurons × dims², so the largest networks settle for fewer.
         affordable = max(round(2e11 / problem.neurons / problem.dims**2), 100)
-        return min(wanted, affordable, 500 if problem.hurried else wanted)
+        return min(wanted, affordable)
 
 
 @dataclass(frozen=True)
@@ -200,20 +231,54 @@ class Online(Learning):
     step_limit: ClassVar[int] = 1_000_000
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "rate", checks.number("rate", self.rate, 0, 1000, above=True))
+        object.__setattr__(self, "rate", checks.number("rate", self.rate, 0, above=True))
         object.__setattr__(self, "batch", checks.integer("batch", self.batch, 1))
 
-    def pace(self, age: float, problem: Problem) -> Pace:
+    def parameters(self, age: float, problem: Problem) -> StepParameters:
         batch = min(self.batch, problem.samples)
-        return Pace(batch, rate=self.rate * batch)
+        progress = min(age * batch / 20_000, 1)
+        return StepParameters(batch, rate=self.rate * batch, progress=progress)
 
-    def update(self, w: np.ndarray, evidence: Evidence, pace: Pace, rule: Rule) -> np.ndarray:
-        return w + pace.rate * evidence.hebbian
+    def update(
+        self, w: np.ndarray, statistics: BatchStatistics, step: StepParameters, rule: "Rule"
+    ) -> np.ndarray:
+        return w + step.rate * statistics.hebbian
 
     def plateau(self, problem: Problem) -> tuple[int, float]:
         # Whole passes over the samples, so that two averages differ by learning and not by luck.
         passes = math.ceil(20_000 / problem.samples)
         return max(round(passes * problem.samples / self.batch), 20), 3e-3
+
+
+@dataclass(frozen=True)
+class Decaying(Online):
+    """`Online` learning whose rate falls to a hundredth, so that the weights come to rest.
+
+    Attributes:
+        steps: how many steps the rate takes to fall, along a straight line.
+    """
+
+    batch: int = 256
+    steps: int = 1000
+    step_limit: ClassVar[int] = 20_000
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "steps", checks.integer("steps", self.steps, 1))
+
+    def parameters(self, age: float, problem: Problem) -> StepParameters:
+        batch, progress = min(self.batch, problem.samples), min(age / self.steps, 1)
+        rate = self.rate * batch * (1 - 0.99 * progress)
+        return StepParameters(batch, final=progress == 1, rate=rate, progress=progress)
+
+    def plateau(self, problem: Problem) -> tuple[int, float]:
+        return 10, 0.02
+
+    def duration(self, problem: Problem) -> int:
+        return self.steps
+
+    def reopened(self, age: float, problem: Problem) -> float:
+        return min(age, 0.5 * self.steps)
 
 
 def length(vectors: np.ndarray) -> np.ndarray:

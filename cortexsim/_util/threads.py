@@ -14,6 +14,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 import joblib
+import numpy as np
 import scipy.linalg  # noqa: F401  SciPy's own BLAS must be loaded for the controller to find it.
 from threadpoolctl import ThreadpoolController
 
@@ -80,6 +81,22 @@ def in_order(
         except BaseException:
             wait([future for future in waiting if not future.cancel()])
             raise
+
+
+def shared(work: Callable[[int], Result], count: int, threads: int) -> list[Result]:
+    """`work(k)` for each k below `count`. Each thread takes the next as soon as it is free."""
+    if min(threads, count) == 1:
+        return [work(k) for k in range(count)]
+    results: list[Any] = [None] * count
+    waiting, errors = iter(range(count)), np.geterr()
+
+    def take_turns(_: int) -> None:
+        with np.errstate(**errors):
+            for k in waiting:
+                results[k] = work(k)
+
+    list(in_order(take_turns, range(min(threads, count)), threads))
+    return results
 
 
 def slices(count: int, size: int) -> list[slice]:

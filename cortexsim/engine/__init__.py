@@ -1,1 +1,1 @@
-"""Neurons, the scheduler that steps them, the two backends and decorrelation."""
+"""Neurons, what they see, how they compete, and the scheduler that steps them."""

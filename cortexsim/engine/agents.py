@@ -1,115 +1,86 @@
 """The agent backend: real Neuron objects, with a postal service between them."""
 
+import copy
 from collections.abc import Hashable
 
 import numpy as np
-from scipy import sparse
 
-from cortexsim.engine.backend import Activity, Lesson
-from cortexsim.engine.block import Block
-from cortexsim.engine.inhibition import Claim
+from cortexsim.engine.network import Network, State, Step
 from cortexsim.engine.neuron import Neuron
-from cortexsim.learning import Evidence
-from cortexsim.topology.wiring import Wiring
+from cortexsim.engine.setup import Setup
+from cortexsim.engine.synapses import Synapses
+from cortexsim.errors import SettingError
+
+# What every neuron has, as against what a rule or a subclass adds.
+STANDARD = {*vars(Neuron(0, np.ones(1), np.ones(1))), *Neuron.__annotations__}
+STANDARD |= {"_synapses", "_targets"}
 
 
-class Agents:
-    """See `Backend` and `Activity` for what each method does."""
+class Agents(Network):
+    name = "agents"
 
-    parallel = False
+    def __init__(self, setup: Setup, state: State, kind: type[Neuron] = Neuron) -> None:
+        if setup.precision != "exact":
+            raise SettingError('The agent backend needs precision="exact"; float32 is vectorized.')
+        self.rows = range(len(setup.wiring))
+        self.cells = [
+            kind(label, state["weights"][k].copy(), state["change"][k].copy())
+            for k, label in enumerate(setup.wiring.labels)
+        ]
+        self.restore(setup, state | {k: v for k, v in self._added().items() if k not in state})
 
-    def __init__(
-        self, wiring: Wiring, weights: np.ndarray, change: np.ndarray, kind: type[Neuron] = Neuron
-    ) -> None:
-        self._neurons = {
-            label: kind(label, weights[k].copy(), change[k].copy())
-            for k, label in enumerate(wiring.labels)
-        }
-        self._wiring: Wiring | None = None
-        self.connect(wiring)
+    def restore(self, setup: Setup, state: State) -> None:
+        self.setup, wiring = setup, setup.living
+        self.assign(state)
+        for k, neuron in enumerate(self.cells):
+            vars(neuron).update(
+                field=setup.afferents.field(k),
+                _synapses=Synapses.of(wiring.labels, wiring.incoming, k),
+                _targets=Synapses.of(wiring.labels, wiring.outgoing, k),
+            )
 
-    def connect(self, wiring: Wiring) -> None:
-        if wiring is not self._wiring:
-            self._wiring = wiring
-            for k, neuron in enumerate(self._neurons.values()):
-                neuron.synapses = partners(wiring, wiring.incoming, k)
-                neuron.targets = partners(wiring, wiring.outgoing, k)
+    def assign(self, state: State) -> None:
+        self._arrays = [name for name, array in state.items() if array.dtype != object]
+        for k, neuron in enumerate(self.cells):
+            for name in vars(neuron).keys() - STANDARD:
+                delattr(neuron, name)
+            for name, array in state.items():
+                if array[k] is not ...:
+                    setattr(neuron, name, copy.deepcopy(array[k]))
 
-    def begin(self, lesson: Lesson, arriving: Wiring) -> None:
-        self._senders = [partners(arriving, arriving.incoming, k) for k in range(len(arriving))]
-        for neuron in self._neurons.values():
-            neuron.begin(lesson)
+    def state(self) -> State:
+        try:
+            arrays = {n: np.array([vars(c)[n] for c in self.cells], float) for n in self._arrays}
+        except (TypeError, ValueError) as error:
+            raise SettingError(
+                "A neuron was given weights or state of another shape than the rest. "
+                f"Give it an array of numbers, with {self.setup.stimuli.dims} for the weights."
+            ) from error
+        return self._added() | arrays
 
-    def activity(self) -> Activity:
-        return self
+    def begin(self, step: Step) -> None:
+        super().begin(step)
+        self._senders = [
+            np.split(edges.indices, edges.indptr[1:-1])
+            for edges in (step.arriving.incoming, step.arriving.outgoing)
+        ]
 
-    def present(self, block: Block) -> None:
-        for neuron in self._neurons.values():
-            neuron.present(block)
-
-    def fire(self) -> None:
-        self._sent = {label: neuron.fire() for label, neuron in self._neurons.items()}
-
-    def deliver(self) -> None:
-        for neuron, senders in zip(self._neurons.values(), self._senders, strict=True):
-            for sender in senders:
-                neuron.receive(sender, self._sent[sender])
-            neuron.listen()
-
-    def reply(self) -> None:
-        for neuron in self._neurons.values():
-            answer = neuron.reply()
-            for sender in neuron.inbox:
-                self._neurons[sender].replies[neuron.label] = answer
-
-    def learn(self) -> None:
-        for neuron in self._neurons.values():
-            neuron.learn()
-
-    def follow(self, activity: Activity) -> None:
-        """The neurons hold their own signals."""
-
-    def absorb(self, activity: Activity) -> None:
-        """The neurons have added up their own evidence."""
-
-    def evidence(self) -> Evidence:
-        gathered = [neuron.evidence for neuron in self._neurons.values()]
-        return Evidence(*map(np.array, zip(*gathered, strict=True)))
-
-    def propose(self, moving: np.ndarray) -> None:
-        for neuron, moves in zip(self._neurons.values(), moving, strict=True):
-            neuron.proposal = neuron.propose() if moves else neuron.weights
-
-    def inhibit(self, wiring: Wiring | None, moving: np.ndarray, workers: int) -> None:
-        neurons = list(self._neurons.values())
-        sent = {n.label: Claim.of(n.proposal, moving[k]) for k, n in enumerate(neurons)}
-        for k, neuron in enumerate(neurons):
-            if wiring is None:
-                strengths = dict.fromkeys(sent, 1.0)
-                del strengths[neuron.label]
-            else:
-                strengths = partners(wiring, wiring.incoming, k)
-            neuron.inhibitors = {label: sent[label] for label in strengths}
-            if moving[k]:
-                neuron.yield_to_inhibitors(np.array(list(strengths.values())), len(sent))
-
-    def proposals(self) -> np.ndarray:
-        return np.array([neuron.proposal for neuron in self._neurons.values()], float)
-
-    def state(self) -> tuple[np.ndarray, np.ndarray]:
-        neurons = self._neurons.values()
-        return np.array([n.weights for n in neurons]), np.array([n.change for n in neurons])
-
-    def commit(self, weights: np.ndarray, change: np.ndarray) -> None:
-        for k, neuron in enumerate(self._neurons.values()):
-            neuron.weights, neuron.change = weights[k].copy(), change[k].copy()
+    def send(self, messages: list[np.ndarray], backwards: bool = False) -> None:
+        labels = self.setup.wiring.labels
+        for neuron, senders in zip(self.cells, self._senders[backwards], strict=True):
+            receive = neuron.replies.__setitem__ if backwards else neuron.receive
+            for k in senders.tolist():
+                receive(labels[k], messages[k])
 
     def neuron(self, label: Hashable) -> Neuron:
-        return self._neurons[label]
+        return self.cells[self.setup.wiring.index[label]]
 
-
-def partners(wiring: Wiring, matrix: sparse.csr_array, row: int) -> dict[Hashable, float]:
-    """One row of `wiring.incoming` or `wiring.outgoing`, as weights by label."""
-    edges = slice(matrix.indptr[row], matrix.indptr[row + 1])
-    labels = [wiring.labels[k] for k in matrix.indices[edges]]
-    return dict(zip(labels, matrix.data[edges].tolist(), strict=True))
+    def _added(self) -> State:
+        """The attributes that a subclass has added, as objects. `...` marks a neuron without it."""
+        added: State = {}
+        for k, neuron in enumerate(self.cells):
+            for name in sorted(vars(neuron).keys() - STANDARD):
+                if name not in added:
+                    added[name] = np.full(len(self), ..., object)
+                added[name][k] = copy.deepcopy(vars(neuron)[name])
+        return added

@@ -40,8 +40,8 @@ class Schedule:
         living = np.flatnonzero(alive)
         # Orthogonal neurons can only turn together, so fewer than two could never move.
         count = max(round(self.update_fraction * len(living)), 2)
-        moving = np.zeros_like(alive)
-        moving[rng.permutation(living)[:count]] = True
+        plastic = np.zeros_like(alive)
+        plastic[rng.permutation(living)[:count]] = True
         if self.message_loss:
             wiring = wiring.keeping(rng.random(wiring.incoming.nnz) >= self.message_loss)
-        return wiring, moving
+        return wiring, plastic

@@ -40,10 +40,10 @@ class Neurons(Mapping[Hashable, Neuron]):
 
     def __getitem__(self, label: Hashable) -> Neuron:
         self.row(label)
-        backend = self._scheduler.backend
-        if backend.parallel:
+        network = self._scheduler.network
+        if network.name == "vectorized":
             return cast(Neuron, NeuronView(self._scheduler, label))
-        return backend.neuron(label)
+        return network.neuron(label)
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self._scheduler.setup.wiring.labels)
@@ -79,4 +79,4 @@ class NeuronView:
         return repr(self._now())
 
     def _now(self) -> Neuron:
-        return self._scheduler.backend.neuron(self._label)
+        return self._scheduler.network.neuron(self._label)

@@ -1,67 +1,86 @@
 """One neuron. Read it beside Fig. 1 of the paper: x → u → f(u) → ε."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
+from typing import Any
 
 import numpy as np
 
-from cortexsim.engine.backend import Lesson
-from cortexsim.engine.block import Block, signal
-from cortexsim.engine.inhibition import Claim, inhibited
-from cortexsim.learning import Evidence
+from cortexsim.engine.afferents import Block, ConnectionField
+from cortexsim.engine.context import LocalRule, StepContext
+from cortexsim.engine.synapses import Synapses
+from cortexsim.learning import BatchStatistics
 
-Inbox = dict[Hashable, np.ndarray]
 NOTHING_YET = np.empty(0, np.float32)
 
 
 class Neuron:
-    """Owns its weights, sees the stimulus, and knows of other neurons only what they send it.
+    """Owns its weights, sees its stimulus, and knows of other neurons only what they send it.
 
     A signal has a value for each sample of the latest block. It is empty until its phase has run.
+    A rule's state, such as BCM's `threshold`, is an attribute too. So is whatever a subclass adds,
+    and all of it is saved with the simulation.
 
     Attributes:
         label: its node in the graph.
-        weights: its unit weight vector w; (dims,). All zeros once it is lesioned.
+        weights: its weight vector w; (dims,). All zeros once it is lesioned.
         change: how the weights changed in the last step.
         ahead: the weights at which this step evaluates the rule; w itself without momentum.
-        synapses: for each neuron that it hears, the edge's weight a.
-        targets: for each neuron that hears it, the edge's weight.
+        synapses: for each neuron that it receives from, the edge's weight a.
+        targets: for each neuron that receives from it, the edge's weight.
         u, y, v: the drive w·x, the output f(u), and the neighbourhood input Σ a y.
+        won: under winner-take-all, 1 for each sample that drove it more than any other neuron.
         inbox: each sender's y.
         answer, replies: its own second message and those that reached it, if the rule has them.
+        post: the postsynaptic factor, f′(u) ε under the paper's rule.
         evidence: its running means over this step's blocks.
-        proposal: its raw update, before and during decorrelation.
-        inhibitors: the claim of each neuron that inhibits it, under lateral inhibition.
+        proposal: the weights that it would take, before and during competition.
+        inhibitors: the message of each neuron that inhibits it, under lateral inhibition.
     """
 
-    lesson: Lesson
+    field: ConnectionField
+    context: StepContext
+    block: Block
+    plastic: np.ndarray
+    _filter: Any
 
     def __init__(self, label: Hashable, weights: np.ndarray, change: np.ndarray) -> None:
         self.label = label
         self.weights = self.ahead = self.proposal = weights
         self.change = change
-        self.synapses: dict[Hashable, float] = {}
-        self.targets: dict[Hashable, float] = {}
-        self.u = self.y = self.v = self.answer = NOTHING_YET
-        self.inbox: Inbox = {}
-        self.replies: Inbox = {}
-        self.inhibitors: dict[Hashable, Claim] = {}
-        self.evidence: Evidence | None = None
+        self.u = self.y = self.v = self.won = self.answer = self.post = NOTHING_YET
+        self.inbox: Any = {}
+        self.replies: Any = {}
+        self.inhibitors: Mapping[Hashable, Any] = {}
+        self.evidence: BatchStatistics | None = None
 
-    def begin(self, lesson: Lesson) -> None:
-        self.lesson, self.evidence = lesson, None
-        self.ahead = lesson.look_ahead(self.weights, self.change)
-        self._rounded = lesson.arithmetic.rounded(self.ahead)
+    synapses, targets = Synapses.attribute("_synapses"), Synapses.attribute("_targets")
+
+    @property
+    def rule(self) -> LocalRule:
+        """The simulation's rule, as it applies to this neuron."""
+        return LocalRule(self)
+
+    @property
+    def x(self) -> np.ndarray:
+        """What it sees of the latest block: (samples, dims)."""
+        return self.field.stimulus(self.block) if self.u.size else np.empty((0, len(self.weights)))
+
+    def begin(self, context: StepContext, plastic: np.ndarray) -> None:
+        """Start a step. A neuron that is not `plastic` fires in it, but keeps its weights."""
+        self.context, self.plastic, self.evidence = context, plastic, None
+        self.ahead = context.look_ahead(self.weights, self.change)
+        self._filter = self.field.filter(self.ahead, context)
 
     def present(self, block: Block) -> None:
         """Eq. 1: u = w·x."""
         self.block = block
-        self.u = block.drive(self._rounded)
-        self.y = self.v = self.answer = NOTHING_YET
+        self.y = self.v = self.answer = self.post = NOTHING_YET
         self.inbox, self.replies = {}, {}
+        self.u = self.field.drive(self._filter, block)
 
     def fire(self) -> np.ndarray:
-        """Eq. 1: y = f(u). What this returns is sent to every neuron that hears this one."""
-        self.y = signal(self.lesson.rule.fire(self.u), self.u)
+        """Eq. 1: y = f(u). What this returns is sent along each of its outgoing edges."""
+        self.y = self.rule.fire(self.u)
         return self.y
 
     def receive(self, sender: Hashable, message: np.ndarray) -> None:
@@ -69,42 +88,40 @@ class Neuron:
 
     def listen(self) -> None:
         """Eq. 2: v = Σ a y, over the messages that arrived."""
-        self.v = self._total(self.inbox, self.synapses)
+        self.v = self.synapses.total(self.inbox, self.u)
+
+    def relay(self) -> np.ndarray:
+        """Pass the news on, if the rule's messages travel further than one edge."""
+        self.y = self.rule.relay(self.u, self.y, self.v)
+        return self.y
 
     def reply(self) -> np.ndarray:
-        """What this returns is sent back to every neuron in the inbox."""
-        self.answer = signal(self.lesson.rule.reply(self.u, self.y, self.v), self.u)
+        """What this returns is sent back along the edges on which messages came."""
+        self.answer = self.rule.reply(self.u, self.y, self.v)
         return self.answer
 
     def learn(self) -> None:
         """Eqs. 3 and 5: add this block to the mean of x f′(u) ε."""
-        first = latest = (self.y, self.v)
+        y, v = self.y, self.v
         if self.answer.size:
-            latest = (self.answer, self._total(self.replies, self.targets))
-        found = self.block.evidence(self.lesson.rule, self.u, first, latest)
-        self.evidence = found.plus(self.evidence)
+            y, v = self.answer, self.targets.total(self.replies, self.u)
+        self.post = self.rule.learn(self.u, y, v)
+        hebbian = self.field.correlate(self.post, self.block)
+        self.evidence = self.rule.statistics(hebbian, y, v).plus(self.evidence)
 
-    def propose(self) -> np.ndarray:
-        """The weights that it would take if it were alone."""
-        return self.lesson.update(self.ahead, self.evidence)
+    def propose(self) -> None:
+        """Work out the weights that it would take if it were alone."""
+        self.proposal = self._if_plastic(self.rule.updated_weights(), self.weights)
 
-    def yield_to_inhibitors(self, strengths: np.ndarray, population: int) -> None:
-        """Turn away from the neurons that respond as it does."""
-        claims = self.inhibitors.values()
-        directions = np.array([claim.direction for claim in claims]).reshape(-1, len(self.weights))
-        others = Claim(directions, np.array([claim.give for claim in claims]).reshape(-1, 1))
-        self.proposal = inhibited(Claim.of(self.proposal, np.True_), others, strengths, population)
+    def commit(self) -> None:
+        """Take the weights that competition has left it, and let the rule's state follow."""
+        for name, value in self.rule.updated_state().items():
+            setattr(self, name, self._if_plastic(value, getattr(self, name)))
+        weights = self._if_plastic(self.proposal, self.weights)
+        self.weights, self.change = weights, weights - self.weights
 
-    @property
-    def x(self) -> np.ndarray:
-        """The latest block of stimuli: (samples, dims)."""
-        return self.block.x if self.u.size else np.empty((0, len(self.weights)))
-
-    def _total(self, messages: Inbox, strengths: dict[Hashable, float]) -> np.ndarray:
-        total = np.zeros_like(self.u)
-        for sender, message in messages.items():
-            total += strengths[sender] * message
-        return signal(total, self.u)
+    def _if_plastic(self, new: np.ndarray, old: np.ndarray) -> np.ndarray:
+        return new if self.plastic.all() else np.where(self.plastic, new, old)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.label!r}, hearing {len(self.synapses)}>"
+        return f"<{type(self).__name__} {self.label!r}, receiving from {len(self.synapses)}>"

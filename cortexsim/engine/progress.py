@@ -6,9 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from cortexsim.engine.setup import Setup
+
 Reason = Literal["settled", "plateau", "step limit"]
-# The steps, age, drawn and final_steps of a `Progress`.
-Mark = tuple[int, float, int, int]
+# The lengths of a `Progress`'s lists, and its other fields.
+Mark = tuple[int, int, float, int, int, Reason | None]
 
 SETTLED_CHANGE = 1e-4
 
@@ -23,6 +25,8 @@ class Progress:
         age: the learning method's clock, which a lesion or rewiring can turn back.
         drawn: how many samples have been asked for, which decides the next batch.
         final_steps: how many steps have run since the schedule ended and anything last changed.
+        reason: why learning is over. It stands through further steps, until something changes.
+        changes: the step and the description of each lesion, rewiring or other change.
     """
 
     objective: list[float] = field(default_factory=list)
@@ -31,17 +35,19 @@ class Progress:
     age: float = 0.0
     drawn: int = 0
     final_steps: int = 0
+    reason: Reason | None = None
+    changes: list[tuple[int, str]] = field(default_factory=list)
 
     @property
     def steps(self) -> int:
         return len(self.objective)
 
     def mark(self) -> Mark:
-        return self.steps, self.age, self.drawn, self.final_steps
+        return self.steps, len(self.changes), self.age, self.drawn, self.final_steps, self.reason
 
     def rewind(self, mark: Mark) -> None:
-        steps, self.age, self.drawn, self.final_steps = mark
-        del self.objective[steps:], self.change[steps:], self.batch[steps:]
+        steps, changes, self.age, self.drawn, self.final_steps, self.reason = mark
+        del self.objective[steps:], self.change[steps:], self.batch[steps:], self.changes[changes:]
 
     def history(self) -> dict[str, np.ndarray]:
         return {
@@ -51,14 +57,14 @@ class Progress:
             "batch": np.array(self.batch, int),
         }
 
-    def verdict(
-        self, patience: int, tolerance: float, deterministic: bool, either_way: bool
-    ) -> Reason | None:
-        """Why learning is over, or None if it is not.
-
-        Args:
-            either_way: the objective may also be on its way down to a minimum.
-        """
+    def verdict(self, setup: Setup) -> Reason | None:
+        """Why the latest step ends learning, or None if it does not."""
+        patience, tolerance = setup.learning.plateau(setup.problem)
+        if setup.schedule.is_random:
+            patience = max(patience, round(10 / setup.schedule.update_fraction))
+        deterministic = self.batch[-1:] == [setup.stimuli.count] and not setup.schedule.is_random
+        # Under Newton's method the objective may also be on its way down to a minimum.
+        either_way = deterministic and setup.rule.newton
         if deterministic and self.final_steps >= 2 and max(self.change[-2:]) < SETTLED_CHANGE:
             return "settled"
         if self.final_steps >= 2 * patience and self.final_steps % patience == 0:

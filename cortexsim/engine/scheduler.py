@@ -2,60 +2,62 @@
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from cortexsim._util import threads
-from cortexsim.engine.backend import Activity, Backend, Lesson
-from cortexsim.engine.batches import Part, Sampler
-from cortexsim.engine.block import Arithmetic, Block
-from cortexsim.engine.competition import Population
-from cortexsim.engine.progress import Mark, Progress, Reason
+from cortexsim.engine.afferents import Block
+from cortexsim.engine.context import StepContext
+from cortexsim.engine.exact import Arithmetic
+from cortexsim.engine.network import Network, State, Step
+from cortexsim.engine.progress import Mark, Progress
+from cortexsim.engine.rule_contract import initial_state
 from cortexsim.engine.setup import Setup, Stream
+from cortexsim.engine.vectorized import Vectorized
 from cortexsim.errors import SettingError
-from cortexsim.learning import length
-from cortexsim.topology.wiring import Wiring
+from cortexsim.learning import length, unit
 
 PHASES = {
     "present": "show a block of samples; each neuron computes its drive u = w·x",
     "fire": "each neuron computes its output y",
     "deliver": "outputs travel along the edges; each neuron sums its inbox into v",
-    "reply": "each neuron answers those that it heard",
+    "reply": "each neuron answers those that it received from",
     "learn": "each neuron adds the block to its Hebbian mean",
-    "decorrelate": "the neurons' updates are decorrelated, and all commit together",
+    "decorrelate": "the neurons compete for their updates, and each commits its own",
     "record": "the step is counted, and monitors take their readings",
 }
 
 
 @dataclass
-class _Step:
-    """A step under way. Until it is recorded, it can be dropped and run again to the same bits."""
+class _Plan:
+    """A step under way. Until it is recorded, it can be dropped and run again identically.
 
-    lesson: Lesson
-    arriving: Wiring
-    moving: np.ndarray
-    parts: list[Part]
-    start: tuple[np.ndarray, np.ndarray]
+    Attributes:
+        start, paused: the state before the step, and when `advance` last returned.
+    """
+
+    step: Step
+    batch: int
+    blocks: list[Callable[[], Block]]
+    start: State
     mark: Mark
+    paused: State | None = None
     blocks_done: int = 0
     recorded: bool = False
-    activity: Activity = field(init=False)
-    objective: float = field(init=False)
 
 
 class Scheduler:
     """Print it to see the phases. `advance()` runs the next one; `step()` finishes the step."""
 
-    def __init__(
-        self, setup: Setup, backend: Backend, progress: Progress, record: Callable[[], None]
-    ) -> None:
-        self.setup, self.backend = setup, backend
-        self.progress: Progress = progress
-        self._record = record
-        self._sampler: Sampler | None = None
-        self._step: _Step | None = None
+    def __init__(self, network: Network, progress: Progress, record: Callable[[], None]) -> None:
+        self.network, self.progress, self._record = network, progress, record
+        self._plan: _Plan | None = None
         self.next_phase = "present"
+
+    @property
+    def setup(self) -> Setup:
+        return self.network.setup
 
     @property
     def phases(self) -> tuple[str, ...]:
@@ -63,75 +65,60 @@ class Scheduler:
 
     def advance(self) -> str:
         """Run the next phase, and return its name."""
-        phase = self.next_phase
-        with threads.serial_blas():
-            try:
-                self._run_phase(self._current())
-            except BaseException:
-                self._undo()
-                raise
-        return phase
+        return self._run(whole_step=False)
 
     def step(self) -> None:
-        """Run to the end of the step, working on several blocks at once if the backend can."""
-        with threads.serial_blas():
-            try:
-                step = self._current()
-                while not step.recorded:
-                    if self.next_phase == "present":
-                        self._sweep(step, range(step.blocks_done, len(step.parts)))
-                    self._run_phase(step)
-            except BaseException:
-                self._undo()
-                raise
+        """Run to the end of the step."""
+        self._run(whole_step=True)
 
-    def verdict(self) -> Reason | None:
-        setup = self.setup
-        patience, tolerance = setup.learning.plateau(setup.problem)
-        if setup.schedule.is_random:
-            patience = max(patience, round(10 / setup.schedule.update_fraction))
-        whole = self.progress.batch[-1:] == [setup.stimuli.count]
-        deterministic = whole and not setup.schedule.is_random
-        either_way = deterministic and setup.rule.newton
-        return self.progress.verdict(patience, tolerance, deterministic, either_way)
-
-    def interrupt(self) -> None:
-        """Come to a boundary between steps: count a step that has committed, drop any other."""
+    def state(self) -> State:
+        """The state from which a saved simulation goes on: that between two steps."""
+        self._notice_edits()
         if self.next_phase == "record":
             self.advance()
-        if self._under_way:
-            self._step = None
-        self.next_phase = "present"
+        plan = self._under_way
+        return self.network.state() if plan is None else plan.start
 
-    def change(self, setup: Setup) -> None:
+    def change(self, setup: Setup, description: str) -> None:
         """Go on under other conditions. Momentum is dropped, and learning picks up again."""
-        self.interrupt()
-        if setup.stimuli is not self.setup.stimuli:
-            self._sampler = None
-        self.setup, self._step = setup, None
-        weights = np.where(setup.alive[:, None], self.backend.state()[0], 0.0)
-        self.backend.commit(weights, np.zeros_like(weights))
-        self.backend.connect(setup.living)
-        self.progress.age = setup.learning.reopened(self.progress.age, setup.problem)
-        self.progress.final_steps = 0
+        old, before, progress = self.setup, self.state(), self.progress
+        weights = np.where(setup.alive[:, None], before["weights"], 0.0)
+        if setup.rule.unit_weights and not old.rule.unit_weights:
+            weights = unit(weights)
+        state = initial_state(setup.rule, weights)
+        obsolete = initial_state(old.rule, weights).keys() - state.keys()
+        state |= {name: array for name, array in before.items() if name not in obsolete}
+        state |= {"weights": weights, "change": np.zeros_like(weights)}
+        self._undo()
+        mark, self._plan = progress.mark(), None
+        try:
+            self.network.restore(setup, state)
+            progress.age = setup.learning.reopened(progress.age, setup.problem)
+            progress.final_steps, progress.reason = 0, None
+            progress.changes.append((progress.steps, description))
+        except BaseException:
+            self.network.restore(old, before)
+            progress.rewind(mark)
+            raise
 
-    def switch(self, make: Callable[[np.ndarray, np.ndarray], Backend]) -> None:
-        """Hand the state to the backend that `make(weights, change)` builds."""
-        self.interrupt()
-        now, step = self.backend.state(), self._step
-        backend = make(*(now if step is None else step.start))
-        if step is not None:
+    def switch(self, make: Callable[[Setup, State], Network]) -> None:
+        """Hand the state to the backend that `make` builds."""
+        state = self.state()
+        self._undo()
+        plan = self._plan
+        network = make(self.setup, state if plan is None else plan.start)
+        if plan is not None:
             # Shown the last block again, the new neurons hold the same signals as the old.
-            backend.begin(step.lesson, step.arriving)
-            with threads.serial_blas():
-                backend.follow(self._whole_block(backend, step, len(step.parts) - 1))
-            backend.commit(*now)
-        self.backend = backend
+            with threads.serial_blas(), np.errstate(all="ignore"):
+                network.begin(plan.step)
+                self._show(network, plan, len(plan.blocks) - 1)
+            network.assign(state)
+        self.network = network
 
     def __str__(self) -> str:
         lines = [f"Step {self.progress.steps + 1}. Present to learn repeat for each block."]
-        if self._step is not None and self._under_way:
-            lines[0] += f" {self._step.blocks_done} of {len(self._step.parts)} blocks are done."
+        if (plan := self._under_way) is not None:
+            lines[0] += f" {plan.blocks_done} of {len(plan.blocks)} blocks are done."
         for phase in self.phases:
             lines.append(f"{'>' if phase == self.next_phase else ' '} {phase:<12}{PHASES[phase]}")
         return "\n".join(lines)
@@ -139,114 +126,120 @@ class Scheduler:
     __repr__ = __str__
 
     @property
-    def _under_way(self) -> bool:
-        return self._step is not None and not self._step.recorded
+    def _under_way(self) -> _Plan | None:
+        return None if self._plan is None or self._plan.recorded else self._plan
+
+    def _run(self, whole_step: bool) -> str:
+        # A rule that overflows is caught once, at the end of the step, with a better message.
+        with threads.serial_blas(), np.errstate(all="ignore"):
+            try:
+                self._notice_edits()
+                plan = self._under_way or self._begin()
+                while True:
+                    if whole_step and self.next_phase == "present":
+                        self._share_blocks(plan)
+                    phase = self.next_phase
+                    self._perform(phase, self.network, plan, plan.blocks_done)
+                    plan.blocks_done += phase == "learn"
+                    more = phase == "learn" and plan.blocks_done < len(plan.blocks)
+                    later = self.phases[self.phases.index(phase) + 1 :]
+                    self.next_phase = later[0] if later and not more else "present"
+                    if plan.recorded:
+                        return phase
+                    if not whole_step:
+                        plan.paused = self.network.state()
+                        return phase
+            except BaseException:
+                self._undo()
+                raise
+
+    def _perform(self, phase: str, network: Network, plan: _Plan, index: int) -> None:
+        if phase == "present":
+            block = plan.blocks[index]()
+            every = plan.step.context.parameters.excess_every
+            if every and index % every == 0:
+                block.excess_share = len(plan.blocks) / len(plan.blocks[::every])
+            network.present(block)
+        elif phase == "record":
+            self._count(plan)
+        else:
+            getattr(network, phase)()
+        if phase == "decorrelate":
+            self._require_finite()
+
+    def _show(self, network: Network, plan: _Plan, index: int) -> Network:
+        """Take a network through one block, from present to learn."""
+        with np.errstate(all="ignore"):
+            for phase in self.phases[:-2]:
+                self._perform(phase, network, plan, index)
+        return network
+
+    def _share_blocks(self, plan: _Plan) -> None:
+        """Give the remaining blocks to the threads, unless they do better by sharing each one."""
+        network, waiting = self.network, range(plan.blocks_done, len(plan.blocks))
+        if not isinstance(network, Vectorized) or len(waiting) <= len(network):
+            return
+        done = threads.in_order(
+            lambda k: self._show(network.fork(), plan, k), waiting, network.workers
+        )
+        # A notebook keeps the last traceback, and an open generator in it would keep BLAS limited.
+        with contextlib.closing(done):
+            for twin in done:
+                network.join(twin)
+        plan.blocks_done, self.next_phase = len(plan.blocks), "decorrelate"
+
+    def _begin(self) -> _Plan:
+        setup, progress = self.setup, self.progress
+        parameters = setup.learning.parameters(progress.age, setup.problem)
+        arithmetic = Arithmetic.of(setup.precision, parameters.stochastic)
+        context = StepContext(setup.rule, setup.learning, parameters, arithmetic)
+        seed = [setup.seed, Stream.SCHEDULE, progress.steps]
+        step = Step(context, *setup.schedule.draw(setup.living, setup.alive, seed))
+        batch = setup.afferents.batch(context, progress.drawn)
+        self._plan = _Plan(step, *batch, self.network.state(), progress.mark())
+        self.network.begin(step)
+        return self._plan
+
+    def _require_finite(self) -> None:
+        sums = self.network.each(lambda cell, _: cell.weights.sum() + cell.evidence.objective.sum())
+        if not np.isfinite(sum(sums)):
+            raise SettingError(
+                f"{self.setup.rule} overflowed or gave NaN in step {self.progress.steps + 1}, so "
+                "the weights were left as they were. Lower alpha, the learning rate or the edges' "
+                "weights, or test a rule of your own with cs.check_rule."
+            )
+
+    def _count(self, plan: _Plan) -> None:
+        setup, progress, parameters = self.setup, self.progress, plan.step.context.parameters
+        objectives = self.network.gather(lambda cell: cell.evidence.objective)
+        progress.objective.append(float(objectives[setup.alive].sum()))
+        progress.change.append(float(max(self.network.each(lambda c, _: length(c.change).max()))))
+        progress.batch.append(plan.batch)
+        progress.age += setup.ageing
+        progress.drawn += parameters.batch
+        progress.final_steps += parameters.final
+        progress.reason = progress.reason or progress.verdict(setup)
+        self._record()
+        plan.recorded = True
 
     def _undo(self) -> None:
         """Go back to the start of the step, since Ctrl-C can stop a phase on any line."""
-        if self._step is not None and self._under_way:
-            self.backend.commit(*self._step.start)
-            self.progress.rewind(self._step.mark)
-            self._step = None
+        if (plan := self._under_way) is not None:
+            self.network.assign(plan.start)
+            self.progress.rewind(plan.mark)
+            self._plan = None
         self.next_phase = "present"
 
-    def _current(self) -> _Step:
-        if self._step is not None and self._under_way:
-            return self._step
-        setup, progress = self.setup, self.progress
-        if self._sampler is None:
-            seed = [setup.seed, Stream.BATCHES]
-            self._sampler = Sampler(setup.stimuli.samples, seed, setup.workers)
-        pace = setup.learning.pace(progress.age, setup.problem)
-        # On noisy batches, exact sums fit float32 and cost nothing extra.
-        precise = setup.precision == "exact" and not pace.rough
-        arithmetic = Arithmetic(np.float64 if precise else np.float32, exact=precise or pace.rough)
-        lesson = Lesson(setup.rule, setup.learning, pace, arithmetic)
-        seed = [setup.seed, Stream.SCHEDULE, progress.steps]
-        arriving, moving = setup.schedule.draw(setup.living, setup.alive, seed)
-        parts = self._sampler.draw(pace, progress.drawn, len(moving))
-        self.backend.begin(lesson, arriving)
-        self._step = _Step(lesson, arriving, moving, parts, self.backend.state(), progress.mark())
-        return self._step
-
-    def _block(self, step: _Step, index: int) -> Block:
-        every, blocks = step.lesson.pace.probe_every, range(len(step.parts))
-        probe = len(blocks) / len(blocks[::every]) if every and index % every == 0 else 0
-        assert self._sampler is not None
-        return Block(self._sampler, step.parts[index], step.lesson.arithmetic, probe)
-
-    def _run_phase(self, step: _Step) -> None:
-        if self.next_phase == "record":
-            self._count(step)
-        elif self.next_phase == "decorrelate":
-            self._decorrelate(step)
-        else:
-            self._advance_block(step, self.next_phase)
-
-    def _advance_block(self, step: _Step, phase: str) -> None:
-        with np.errstate(all="ignore"):
-            if phase == "present":
-                step.activity = self.backend.activity()
-                step.activity.present(self._block(step, step.blocks_done))
-                self.backend.follow(step.activity)
-            else:
-                getattr(step.activity, phase)()
-        self.next_phase = self.phases[self.phases.index(phase) + 1]
-        if phase == "learn":
-            self._absorb(step, step.activity)
-
-    def _sweep(self, step: _Step, blocks: range) -> None:
-        workers = self.setup.workers if self.backend.parallel else 1
-        done = threads.in_order(lambda b: self._whole_block(self.backend, step, b), blocks, workers)
-        # A notebook keeps the last traceback, and an open generator in it would keep BLAS limited.
-        with contextlib.closing(done):
-            for activity in done:
-                self.backend.follow(activity)
-                self._absorb(step, activity)
-
-    def _whole_block(self, backend: Backend, step: _Step, index: int) -> Activity:
-        activity = backend.activity()
-        # A rule that overflows is caught once, at the end of the step, with a better message.
-        with np.errstate(all="ignore"):
-            activity.present(self._block(step, index))
-            for phase in self.phases[1:-2]:
-                getattr(activity, phase)()
-        return activity
-
-    def _absorb(self, step: _Step, activity: Activity) -> None:
-        self.backend.absorb(activity)
-        step.blocks_done += 1
-        self.next_phase = "present" if step.blocks_done < len(step.parts) else "decorrelate"
-
-    def _decorrelate(self, step: _Step) -> None:
-        setup, old = self.setup, step.start[0]
-        with np.errstate(all="ignore"):
-            self.backend.propose(step.moving)
-            step.objective = float(self.backend.evidence().objective[setup.alive].sum())
-            finite = np.isfinite(step.objective + self.backend.proposals().sum())
-        if not finite:
-            raise SettingError(
-                f"{setup.rule} overflowed or gave NaN in step {self.progress.steps + 1}, so the "
-                "weights were left as they were. Lower alpha or the edges' weights, or test a "
-                "rule of your own with cs.check_rule."
-            )
-        population = Population(
-            setup.alive, step.moving, setup.inhibitory, step.lesson, setup.workers
-        )
-        new = old.copy()
-        new[step.moving] = setup.decorrelation.apply(self.backend, old, population)
-        self.backend.commit(new, new - old)
-        self.next_phase = "record"
-
-    def _count(self, step: _Step) -> None:
-        progress, pace = self.progress, step.lesson.pace
-        progress.objective.append(step.objective)
-        progress.change.append(float(length(self.backend.state()[1]).max()))
-        progress.batch.append(sum(len(part.rows) for part in step.parts))
-        # Neurons turn in pairs, so learning goes at the rate at which two update together.
-        progress.age += self.setup.schedule.update_fraction**2
-        progress.drawn += pace.batch
-        progress.final_steps += pace.final
-        self.next_phase = "present"
-        self._record()
-        step.recorded = True
+    def _notice_edits(self) -> None:
+        """Start the step again if the user has written to a neuron between two of its phases."""
+        plan = self._under_way
+        if plan is None or plan.paused is None or self.next_phase == "record":
+            return
+        edited = {
+            name: array
+            for name, array in self.network.state().items()
+            if array.dtype != object and not np.array_equal(array, plan.paused[name])
+        }
+        if edited:
+            plan.start |= edited
+            self._undo()

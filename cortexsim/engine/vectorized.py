@@ -1,146 +1,152 @@
-"""The vectorized backend: what the neurons do, on a matrix with a row for each."""
+"""The vectorized backend: the same Neuron class, with a row for each neuron of a group."""
 
+import copy
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from cortexsim._util import kernels, threads
-from cortexsim.engine.agents import partners
-from cortexsim.engine.backend import Activity, Lesson
-from cortexsim.engine.block import Block, signal
-from cortexsim.engine.inhibition import Claim, inhibited
-from cortexsim.engine.neuron import NOTHING_YET, Neuron
-from cortexsim.learning import Evidence
-from cortexsim.topology.wiring import Wiring
+from cortexsim._util.kernels import compiled
+from cortexsim.engine.afferents import Rows
+from cortexsim.engine.network import Network, State, Step
+from cortexsim.engine.neuron import Neuron
+from cortexsim.engine.setup import Setup
+from cortexsim.engine.synapses import Synapses
+from cortexsim.errors import SettingError
+from cortexsim.learning import BatchStatistics
 
 
-class Sheet:
-    """Every neuron's signals for one block: (neurons, samples). See `Neuron` for their names."""
+class SynapseRows:
+    """`Synapses` for a group, whose inbox holds a row for every neuron of the network."""
 
-    evidence: Evidence
+    def __init__(self, matrix: sparse.csr_array, rows: Rows) -> None:
+        self._rows = np.arange(matrix.shape[0])[rows] if isinstance(rows, slice) else rows
+        self._edges = matrix.indptr, matrix.indices, matrix.data
 
-    def __init__(self, lesson: Lesson, arriving: Wiring, rounded: np.ndarray) -> None:
-        self.rule, self.arriving, self._rounded = lesson.rule, arriving, rounded
-        self.u = self.y = self.v = self.answer = NOTHING_YET
-
-    def present(self, block: Block) -> None:
-        self.block = block
-        self.u = block.drive(self._rounded)
-
-    def fire(self) -> None:
-        self.y = signal(self.rule.fire(self.u), self.u)
-
-    def deliver(self) -> None:
-        self.v = _totals(self.arriving.incoming, self.y)
-
-    def reply(self) -> None:
-        self.answer = signal(self.rule.reply(self.u, self.y, self.v), self.u)
-
-    def learn(self) -> None:
-        first = latest = (self.y, self.v)
-        if self.answer.size:
-            latest = (self.answer, _totals(self.arriving.outgoing, self.answer))
-        self.evidence = self.block.evidence(self.rule, self.u, first, latest)
+    def total(self, messages: np.ndarray, like: np.ndarray) -> np.ndarray:
+        total = np.empty_like(like)
+        _add_messages(self._rows, *self._edges, messages, total)
+        total.setflags(write=False)
+        return total
 
 
-class Vectorized:
-    """See `Backend` for what each method does."""
+class Vectorized(Network):
+    name = "vectorized"
 
-    parallel = True
+    def __init__(self, setup: Setup, state: State, kind: type[Neuron] = Neuron) -> None:
+        if kind is not Neuron:
+            raise SettingError(
+                f"The vectorized backend has no neuron objects, so it cannot run {kind.__name__}. "
+                'Use backend="agents", or write the change as a Rule, which runs on both.'
+            )
+        self.restore(setup, state)
 
-    def __init__(self, wiring: Wiring, weights: np.ndarray, change: np.ndarray) -> None:
-        self._wiring = wiring
-        self._weights = self._ahead = self._proposals = weights
-        self._change = change
-        self._shown: Sheet | None = None
-        self._evidence: Evidence | None = None
-        self._inhibition: tuple[Wiring | None, Claim] | None = None
+    def restore(self, setup: Setup, state: State) -> None:
+        self.setup, self.rows, self.workers = setup, setup.afferents.groups, setup.workers
+        self.cells = [Neuron(None, state["weights"][r], state["change"][r]) for r in self.rows]
+        for group, rows in zip(self.cells, self.rows, strict=True):
+            group.field = setup.afferents.field(rows)
+        self.assign(state)
+        self._places = np.empty((len(setup.wiring), 2), int)
+        for k, rows in enumerate(self.rows):
+            members = np.arange(len(setup.wiring))[rows]
+            self._places[members] = np.c_[np.full(len(members), k), np.arange(len(members))]
 
-    def connect(self, wiring: Wiring) -> None:
-        self._wiring = wiring
+    def assign(self, state: State) -> None:
+        if own := [name for name, array in state.items() if array.dtype == object]:
+            raise SettingError(
+                f"The vectorized backend has no neuron objects to hold the attribute {own[0]!r}. "
+                'Delete it from the neurons, or stay with backend="agents".'
+            )
+        self._names = list(state)
+        for group, rows in zip(self.cells, self.rows, strict=True):
+            vars(group).update({name: array[rows] for name, array in state.items()})
 
-    def begin(self, lesson: Lesson, arriving: Wiring) -> None:
-        self._lesson, self._arriving, self._evidence = lesson, arriving, None
-        self._ahead = lesson.look_ahead(self._weights, self._change)
-        self._rounded = lesson.arithmetic.rounded(self._ahead)
+    def state(self) -> State:
+        return {name: self.assembled([vars(g)[name] for g in self.cells]) for name in self._names}
 
-    def activity(self) -> Activity:
-        return Sheet(self._lesson, self._arriving, self._rounded)
+    def begin(self, step: Step) -> None:
+        super().begin(step)
+        for group, rows in zip(self.cells, self.rows, strict=True):
+            vars(group)["_synapses"] = SynapseRows(step.arriving.incoming, rows)
+            if step.context.rule.defines("reply"):
+                vars(group)["_targets"] = SynapseRows(step.arriving.outgoing, rows)
 
-    def follow(self, activity: Activity) -> None:
-        assert isinstance(activity, Sheet)
-        self._shown = activity
+    def send(self, messages: list[np.ndarray], backwards: bool = False) -> None:
+        everyones = self.assembled(messages)
+        for group in self.cells:
+            setattr(group, "replies" if backwards else "inbox", everyones)
 
-    def absorb(self, activity: Activity) -> None:
-        assert isinstance(activity, Sheet)
-        self._evidence = activity.evidence.plus(self._evidence)
+    def fork(self) -> "Vectorized":
+        """A twin that can work on another block at the same time."""
+        twin = copy.copy(self)
+        twin.cells, twin.workers = [copy.copy(group) for group in self.cells], 1
+        for group in twin.cells:
+            group.evidence = None
+        return twin
 
-    def evidence(self) -> Evidence:
-        assert self._evidence is not None
-        return self._evidence
-
-    def propose(self, moving: np.ndarray) -> None:
-        self._proposals = self._lesson.update(self._ahead, self._evidence)
-        if not moving.all():
-            # Not in place: the update may be the evidence itself, which is still needed.
-            self._proposals = np.where(moving[:, None], self._proposals, self._weights)
-
-    def inhibit(self, wiring: Wiring | None, moving: np.ndarray, workers: int) -> None:
-        sent = Claim.of(self._proposals, moving)
-
-        def turn(rows: slice) -> np.ndarray:
-            if wiring is None:
-                senders: slice | np.ndarray = slice(None)
-                strengths = 1 - np.eye(rows.stop - rows.start, len(moving), rows.start)
-            else:
-                senders = np.unique(wiring.incoming[rows].indices)
-                strengths = wiring.incoming[rows][:, senders].toarray()
-            return inhibited(sent.rows(rows), sent.rows(senders), strengths, len(moving))
-
-        turned = threads.in_order(turn, threads.slices(len(moving), 128), workers)
-        self._proposals = np.where(moving[:, None], np.concatenate(list(turned)), self._proposals)
-        self._inhibition = wiring, sent
-
-    def proposals(self) -> np.ndarray:
-        return self._proposals
-
-    def state(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._weights, self._change
-
-    def commit(self, weights: np.ndarray, change: np.ndarray) -> None:
-        self._weights, self._change = weights, change
+    def join(self, twin: Network) -> None:
+        """Take over a twin's signals, and add its block to the batch."""
+        for group, done in zip(self.cells, twin.cells, strict=True):
+            assert done.evidence is not None
+            vars(group).update(vars(done), evidence=done.evidence.plus(group.evidence))
 
     def neuron(self, label: Hashable) -> Neuron:
-        wiring, sheet = self._wiring, self._shown
+        wiring = self.setup.living
         k = wiring.index[label]
-        neuron = Neuron(wiring.labels[k], self._weights[k].copy(), self._change[k].copy())
-        neuron.ahead, neuron.proposal = self._ahead[k].copy(), self._proposals[k].copy()
-        neuron.synapses = partners(wiring, wiring.incoming, k)
-        neuron.targets = partners(wiring, wiring.outgoing, k)
-        if self._evidence is not None:
-            neuron.evidence = Evidence(*(mean[k].copy() for mean in self._evidence))
-        if self._inhibition is not None:
-            lateral, sent = self._inhibition
-            inhibitors = partners(lateral, lateral.incoming, k) if lateral else wiring.labels
-            neuron.inhibitors = {j: sent.rows(wiring.index[j]) for j in inhibitors if j != label}
-        if sheet is None:
-            return neuron
-        neuron.lesson, neuron.block = self._lesson, sheet.block
-        for name in ("u", "y", "v", "answer"):
-            if getattr(sheet, name).size:
-                setattr(neuron, name, getattr(sheet, name)[k])
-        if sheet.v.size:
-            senders = partners(wiring, sheet.arriving.incoming, k)
-            neuron.inbox = {j: sheet.y[wiring.index[j]] for j in senders}
-        if sheet.answer.size:
-            repliers = partners(wiring, sheet.arriving.outgoing, k)
-            neuron.replies = {j: sheet.answer[wiring.index[j]] for j in repliers}
+        group, row = self.cells[self._places[k, 0]], self._places[k, 1]
+        neuron = copy.copy(group)
+        vars(neuron).update(
+            {name: _row(value, row) for name, value in vars(group).items()},
+            label=wiring.labels[k],
+            field=self.setup.afferents.field(k),
+            _synapses=Synapses.of(wiring.labels, wiring.incoming, k),
+            _targets=Synapses.of(wiring.labels, wiring.outgoing, k),
+            inhibitors=self.setup.competition.shown(group.inhibitors, self.setup, k),
+        )
+        for name, direction in (("inbox", "incoming"), ("replies", "outgoing")):
+            if len(messages := getattr(group, name)):
+                senders = Synapses.of(wiring.labels, getattr(self.step.arriving, direction), k)
+                setattr(neuron, name, {j: _row(messages, wiring.index[j]) for j in senders})
         return neuron
 
 
-def _totals(matrix: sparse.csr_array, messages: np.ndarray) -> np.ndarray:
-    totals = np.empty_like(messages)
-    strengths = matrix.data.astype(np.float32)
-    kernels.add_messages(matrix.indptr, matrix.indices, strengths, messages, totals)
-    return signal(totals, messages)
+def _row(value: Any, row: int) -> Any:
+    """One neuron's part of a group's attribute, which cannot be written to."""
+    if isinstance(value, BatchStatistics):
+        means = {name: _row(mean, row) for name, mean in value.means.items()}
+        return BatchStatistics(*(_row(part, row) for part in value[:3]), means=means)  # type: ignore[misc]
+    if isinstance(value, np.ndarray) and value.size:
+        value = value[row]
+        value.setflags(write=False)
+    return value
+
+
+@compiled
+def _add_messages(
+    rows: np.ndarray,
+    starts: np.ndarray,
+    senders: np.ndarray,
+    strengths: np.ndarray,
+    y: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """out = A[rows] y for a sparse A, adding each row's senders in their stored order."""
+    real = out.dtype.type
+    for k in range(len(rows)):
+        total, edge, stop = out[k], starts[rows[k]], starts[rows[k] + 1]
+        total[:] = 0
+        # Four edges at a time, which reads and writes the total a quarter as often.
+        while edge + 4 <= stop:
+            a, b = real(strengths[edge]), real(strengths[edge + 1])
+            c, d = real(strengths[edge + 2]), real(strengths[edge + 3])
+            ya, yb = y[senders[edge]], y[senders[edge + 1]]
+            yc, yd = y[senders[edge + 2]], y[senders[edge + 3]]
+            for i in range(len(total)):
+                total[i] = total[i] + a * ya[i] + b * yb[i] + c * yc[i] + d * yd[i]
+            edge += 4
+        for last in range(edge, stop):
+            a, ya = real(strengths[last]), y[senders[last]]
+            for i in range(len(total)):
+                total[i] += a * ya[i]

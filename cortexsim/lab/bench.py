@@ -132,13 +132,13 @@ class Bench:
 
     def wire(self, side: int, label: Hashable) -> str:
         """Add or cut the edge from this neuron to the selected one. Returns what was done."""
-        selected_side, hearer = self.selected
-        if side != selected_side or label == hearer or not self.trials[side].is_alive(hearer):
+        selected_side, receiver = self.selected
+        if side != selected_side or label == receiver or not self.trials[side].is_alive(receiver):
             self.select(side, label)
             return ""
-        done = "Added" if self.trials[side].toggle_edge(label, hearer) else "Cut"
+        done = "Added" if self.trials[side].toggle_edge(label, receiver) else "Cut"
         arrow = "→" if self.trials[side].sim.graph.is_directed() else "↔"
-        return f"{done} the edge {label} {arrow} {hearer}."
+        return f"{done} the edge {label} {arrow} {receiver}."
 
     def upload_graph(self, file: File, options: str = "") -> str:
         """Make a graph file the first wiring. Returns what was understood.

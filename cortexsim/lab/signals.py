@@ -58,20 +58,18 @@ def read(trial: Trial, label: Hashable) -> Signals:
     if "fire" in done:
         found.y = y.item()
     if "deliver" in done:
-        found.v, heard = v.item(), neuron.inbox
+        found.v, received = v.item(), neuron.inbox
         for message in inbox:
-            message.y = float(heard[message.sender][k])
+            message.y = float(received[message.sender][k])
         if isinstance(rule, Santana):
             found.pooled = rule.self_reference(y, v).item()
     if "reply" in done:
         replies = {sender: float(values[k]) for sender, values in neuron.replies.items()}
         for message in inbox:
             message.reply = replies.get(message.sender)
-        # A rule with a second round learns from the replies, in place of y and v.
-        total = sum(strength * replies[target] for target, strength in neuron.targets.items())
-        found.pooled, y, v = answer.item(), answer, np.full_like(answer, total)
+        found.pooled = answer.item()
     if "learn" in done:
-        found.post = rule.learn(u, y, v).item()
+        found.post = float(neuron.post[k])
     if "decorrelate" in done:
         found.change = neuron.change @ to_pixels
         found.change_length = float(np.linalg.norm(neuron.change))

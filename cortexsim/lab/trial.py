@@ -65,11 +65,11 @@ class Trial:
         self._require_alive(label)
         self._apply({"lesion": [label]})
 
-    def toggle_edge(self, sender: Hashable, hearer: Hashable) -> bool:
+    def toggle_edge(self, sender: Hashable, receiver: Hashable) -> bool:
         """Cut the edge if it is there, or add it with weight 1. Returns whether it is there now."""
-        self._require_alive(sender, hearer)
-        add = not self.sim.graph.has_edge(sender, hearer)
-        self._apply({"connect" if add else "disconnect": [[sender, hearer]]})
+        self._require_alive(sender, receiver)
+        add = not self.sim.graph.has_edge(sender, receiver)
+        self._apply({"connect" if add else "disconnect": [[sender, receiver]]})
         return add
 
     def order(self) -> tuple[float, float] | None:

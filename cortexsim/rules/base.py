@@ -1,38 +1,73 @@
-"""What a learning rule must say."""
+"""What a learning rule must say, and what it may."""
 
-from typing import ClassVar
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import numpy as np
 
+from cortexsim.learning import Accelerated, Decaying, Learning
+from cortexsim.stimuli import Stimuli
 from cortexsim.topology.wiring import Wiring
+
+# The methods that work sample by sample, and the signals that each is always given.
+SIGNAL_METHODS: dict[str, tuple[str, ...]] = {"fire": ("u",)} | dict.fromkeys(
+    ("relay", "reply", "learn", "objective", "averaged"), ("u", "y", "v")
+)
+Values = dict[str, Any]
 
 
 class Rule:
     """A Hebbian rule: each weight vector w moves along E[x · learn(u, y, v)].
 
-    A subclass writes `fire` and `learn`, and usually `objective`. Each method gets float32 arrays
-    of one shape, (samples,) for one neuron or (neurons, samples) for all, and returns a new array
-    of that shape. It keeps neurons apart, has no state, and changes none of its inputs:
+    A subclass writes `fire` and `learn`, and usually `objective`. Each gets float32 arrays of one
+    shape, (samples,) for one neuron or (neurons, samples) for many. It works element by element,
+    and returns a new array of that shape:
 
         u: the drive w·x.
         y: the message that the neuron sent.
-        v: the sum of the messages that it heard, each times its edge's weight.
+        v: the sum of the messages that it received, each times its edge's weight.
+
+    A method gets more by naming it as a further parameter, as in `learn(self, u, y, v, w)`:
+
+        w: the neuron's weights; (..., dims).
+        progress, rate: how far learning has come, from 0 to 1, and this step's learning rate.
+        won: under winner-take-all, 1 for the samples that the neuron won, and otherwise 0.
+        any name in `initial_state`: that variable; (..., 1).
+        any name in `averaged`: its mean over the batch, in `direction` and `adapt`; (..., 1).
 
     Attributes:
+        needs_white: it refuses samples that are not white.
+        unit_weights: the weights are kept at length 1.
+        drive: "product" for u = w·x, or "distance" for u = −|x − w|²/2.
+        competition: the default, which is "decorrelation", "winner-take-all" or "none".
         newton: set this if E[u · learn] is negative, as in rules that descend a cost. Plain
             iteration would then run backwards, so `FixedPoint` subtracts E[∂learn/∂u] w.
         annealing: for how many steps per neuron `Accelerated` learning stays noisy.
     """
 
+    needs_white: ClassVar[bool] = True
+    unit_weights: ClassVar[bool] = True
+    drive: ClassVar[str] = "product"
+    competition: ClassVar[str] = "decorrelation"
     newton: ClassVar[bool] = False
     annealing: ClassVar[float] = 3.6
 
     def fire(self, u: np.ndarray) -> np.ndarray:
-        """The output y, which is sent to every neuron that hears this one."""
+        """The output y, which is sent along each of the neuron's outgoing edges."""
+        raise NotImplementedError
+
+    def relays(self, progress: float) -> int:
+        """How many times the messages are passed on, each time by one more edge."""
+        return 0
+
+    def relay(self, u: np.ndarray, y: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """The neuron's next y, which is sent as the first one was."""
         raise NotImplementedError
 
     def reply(self, u: np.ndarray, y: np.ndarray, v: np.ndarray) -> np.ndarray:
-        """A second message, sent back along the edges on which the first ones came.
+        """A second message, sent back along the edges on which the first came.
 
         Only rules that write this method have a second round. Their `learn` then gets the
         neuron's own reply as y, and the sum of the replies that reached it as v.
@@ -40,7 +75,7 @@ class Rule:
         raise NotImplementedError
 
     def learn(self, u: np.ndarray, y: np.ndarray, v: np.ndarray) -> np.ndarray:
-        """The postsynaptic factor, by which each sample is multiplied in the weight update."""
+        """The postsynaptic factor by which each sample counts in the update."""
         raise NotImplementedError
 
     def objective(self, u: np.ndarray, y: np.ndarray, v: np.ndarray) -> np.ndarray:
@@ -50,6 +85,41 @@ class Rule:
         nothing can keep this default, which is watched only to see when learning levels off.
         """
         return y * (y + v)
+
+    def averaged(self, u: np.ndarray, y: np.ndarray, v: np.ndarray) -> Values:
+        """From what `learn` is given, signals by name whose means over the batch are wanted."""
+        return {}
+
+    def direction(self, hebbian: np.ndarray) -> np.ndarray:
+        """Where the weights go, given E[x · learn]: (..., dims). Add any decay here."""
+        return hebbian
+
+    def initial_state(self, w: np.ndarray) -> Values:
+        """The variables that each neuron keeps from step to step, such as {"threshold": 1.0}."""
+        return {}
+
+    def adapt(self) -> Values:
+        """The new values of those variables, after a step."""
+        return {}
+
+    def initial_weights(self, stimuli: Stimuli, count: int, rng: np.random.Generator) -> np.ndarray:
+        """(count, dims): by default, random directions."""
+        return rng.normal(size=(count, stimuli.dims)) / (
+            1 if self.unit_weights else stimuli.dims**0.5
+        )
+
+    def learning(self, stimuli: Stimuli, neurons: int) -> Learning:
+        """The default learning method. Its rate suits the units that the samples are in."""
+        if self.unit_weights:
+            return Accelerated()
+        x = stimuli.samples[:: stimuli.count // 1000 + 1].astype(float)
+        strongest = max(np.linalg.norm(x, 2) ** 2 / len(x), 1e-60)
+        batch = min(max(256, 4 * stimuli.dims), stimuli.count)
+        return Decaying(float(f"{0.2 / strongest / batch:.2g}"), batch, 2000)
+
+    def suited_to(self, wiring: Wiring) -> "Rule":
+        """The rule with the settings that were left to the graph filled in."""
+        return self
 
     def coupling(self, wiring: Wiring) -> float | None:
         """How much a neuron's neighbours weigh together, against 1 for itself; None if unknown."""
@@ -62,5 +132,23 @@ class Rule:
         """Whether this rule writes the method itself."""
         return getattr(type(self), method) is not getattr(Rule, method)
 
+    def further_inputs(self, method: str) -> tuple[str, ...]:
+        """What a method asks for by name, beyond what it is always given."""
+        bound = getattr(self, method)
+        given = len(SIGNAL_METHODS.get(method, ())) + (method == "direction")
+        function = getattr(bound, "__func__", bound)
+        return _required_parameters(function)[given + (function is not bound) :]
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"
+
+
+@functools.lru_cache(256)
+def _required_parameters(function: Callable[..., Any]) -> tuple[str, ...]:
+    if isinstance(function, np.ufunc):
+        return ()
+    return tuple(
+        name
+        for name, p in inspect.signature(function).parameters.items()
+        if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+    )

@@ -55,7 +55,7 @@ class Hyvarinen(Rule):
 
 @dataclass(frozen=True)
 class FastICA(Rule):
-    """Ordinary ICA with the contrast E[log cosh u]. It ignores what it hears: the control."""
+    """Ordinary ICA with the contrast E[log cosh u]. It ignores its neighbours: the control."""
 
     newton: ClassVar[bool] = True
     annealing: ClassVar[float] = 0.8

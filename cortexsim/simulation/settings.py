@@ -5,14 +5,33 @@ from collections.abc import Mapping
 from typing import Any
 
 from cortexsim._util import checks
-from cortexsim.engine.competition import LateralInhibition, Symmetric
-from cortexsim.learning import Accelerated, FixedPoint, Online
-from cortexsim.rules import FastICA, Hyvarinen, Santana
+from cortexsim.engine.competition import NoCompetition, WinnerTakeAll
+from cortexsim.engine.competition.inhibition import LateralInhibition
+from cortexsim.engine.competition.orthogonalization import Symmetric
+from cortexsim.learning import Accelerated, Decaying, FixedPoint, Online
+from cortexsim.rules import BCM, FastICA, Hyvarinen, Kohonen, Oja, Santana
 
 KINDS: dict[str, dict[str, type]] = {
-    "rule": {"santana": Santana, "hyvarinen": Hyvarinen, "fastica": FastICA},
-    "learning": {"accelerated": Accelerated, "fixed-point": FixedPoint, "online": Online},
-    "decorrelation": {"symmetric": Symmetric, "lateral": LateralInhibition},
+    "rule": {
+        "santana": Santana,
+        "hyvarinen": Hyvarinen,
+        "fastica": FastICA,
+        "oja": Oja,
+        "bcm": BCM,
+        "kohonen": Kohonen,
+    },
+    "learning": {
+        "accelerated": Accelerated,
+        "fixed-point": FixedPoint,
+        "online": Online,
+        "decaying": Decaying,
+    },
+    "decorrelation": {
+        "symmetric": Symmetric,
+        "lateral": LateralInhibition,
+        "winner-take-all": WinnerTakeAll,
+        "none": NoCompetition,
+    },
 }
 
 

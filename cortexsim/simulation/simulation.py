@@ -3,38 +3,37 @@
 import sys
 import warnings
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 from tqdm import tqdm
 
 from cortexsim._util import checks, limits
 from cortexsim._util.threads import default_threads, serial_blas
 from cortexsim.engine.agents import Agents
 from cortexsim.engine.asynchrony import Schedule
-from cortexsim.engine.backend import Backend
-from cortexsim.engine.competition import Decorrelation, Symmetric
+from cortexsim.engine.competition import Competition
 from cortexsim.engine.inspection import Neurons
 from cortexsim.engine.neuron import Neuron
 from cortexsim.engine.progress import Outcome
+from cortexsim.engine.rule_contract import initial_state
 from cortexsim.engine.scheduler import Scheduler
 from cortexsim.engine.setup import Setup, require_kind
-from cortexsim.engine.start import starting_weights
 from cortexsim.engine.vectorized import Vectorized
 from cortexsim.errors import SettingError
 from cortexsim.io.opening import PathLike
-from cortexsim.learning import Accelerated, Learning
+from cortexsim.learning import Learning
 from cortexsim.rules import Rule, Santana
-from cortexsim.simulation import snapshot as storage
-from cortexsim.simulation import summary
+from cortexsim.simulation import snapshot, summary
 from cortexsim.simulation.monitors import Monitor
+from cortexsim.simulation.snapshot import Snapshot
 from cortexsim.stimuli import Stimuli
 from cortexsim.topology.wiring import Wiring, frozen_copy, in_order_of
 
-BACKENDS = ("vectorized", "agents")
+BACKENDS = {"vectorized": Vectorized, "agents": Agents}
 # Assigning one of these would otherwise pass, and change nothing.
 NOT_ASSIGNABLE = ("alpha", "decorrelation", "precision", "schedule", "seed", "threads")
 WORKING_COPIES = 20
@@ -46,15 +45,15 @@ class Simulation:
     """Neurons on a graph, learning from stimuli.
 
     Args:
-        graph: any networkx graph. An edge i → k means that k hears i. It is copied.
+        graph: any networkx graph. An edge i → k means that k receives from i. It is copied.
         rule: what to learn; by default `Santana(alpha=0.9)`.
-        learning: how to step; by default `Accelerated()`.
-        backend: "vectorized", or "agents" for real Neuron objects. They give the same bits.
+        learning: how to step; by default the rule's choice, `Accelerated()` for the ICA rules.
+        backend: "vectorized", or "agents" for real Neuron objects. They are bit-identical.
         precision: "exact", or "float32", which is faster but only runs vectorized.
         seed: decides the initial weights, the batches and the schedule's draws.
-        initial_weights: (neurons, dims), scaled to unit length; by default random and orthogonal.
+        initial_weights: (neurons, dims), scaled to length 1 if the rule keeps them so.
         threads: by default all cores. The result does not depend on it.
-        decorrelation: `Symmetric()`, the default, or `LateralInhibition()`.
+        decorrelation: how the neurons compete. By default the rule and the stimuli choose.
         schedule: asynchronous updates or lost messages; by default neither.
         neuron: a subclass of Neuron, for the agent backend.
 
@@ -62,7 +61,6 @@ class Simulation:
         scheduler: prints the phases of a step, and can run them one at a time.
         neurons: each neuron by its label.
         monitors: each Monitor by its signal's name.
-        changes: (step, description) of each lesion, rewiring or other change so far.
         annotations: plain values of your own, which are saved with the simulation.
     """
 
@@ -80,18 +78,19 @@ class Simulation:
         initial_weights: ArrayLike | None = None,
         threads: int | None = None,
         *,
-        decorrelation: Decorrelation | None = None,
+        decorrelation: Competition | None = None,
         schedule: Schedule | None = None,
         neuron: type[Neuron] = Neuron,
     ) -> None:
         wiring = Wiring.of(graph)
-        setup = Setup(
+        setup = Setup.chosen(
+            graph=frozen_copy(graph),
             wiring=wiring,
             alive=np.ones(len(wiring), bool),
             stimuli=stimuli,
             rule=Santana() if rule is None else rule,
-            learning=Accelerated() if learning is None else learning,
-            decorrelation=Symmetric() if decorrelation is None else decorrelation,
+            learning=learning,
+            competition=decorrelation,
             schedule=Schedule() if schedule is None else schedule,
             precision=precision,
             seed=checks.integer("seed", seed),
@@ -99,9 +98,9 @@ class Simulation:
         )
         size = 8 * len(wiring) * stimuli.dims * (WORKING_COPIES + 3 * setup.workers)
         limits.require_memory(size, "The neurons' weights", "Use fewer neurons or dimensions.")
-        weights = starting_weights(setup, initial_weights)
-        still = np.zeros_like(weights)
-        self._assemble(storage.Snapshot(graph, setup, weights, still, backend, neuron))
+        weights = setup.initial_weights(initial_weights)
+        state = {"weights": weights, "change": np.zeros_like(weights)}
+        self._assemble(Snapshot(setup, state | initial_state(setup.rule, weights), backend, neuron))
 
     def step(self) -> None:
         """Run one step, or the rest of one that `scheduler.advance()` has begun."""
@@ -124,7 +123,7 @@ class Simulation:
         """
         if steps is not None:
             limit = checks.integer("steps", steps)
-        limit = self.learning.step_limit if limit is None else checks.integer("limit", limit)
+        limit = self.step_limit if limit is None else checks.integer("limit", limit)
         with (
             serial_blas(),
             tqdm(
@@ -132,7 +131,7 @@ class Simulation:
             ) as bar,
         ):
             for _ in range(limit):
-                if steps is None and self.scheduler.verdict():
+                if steps is None and self.scheduler.progress.reason:
                     break
                 self.step()
                 bar.set_postfix_str(f"objective {self.objective:.5g}", refresh=False)
@@ -143,53 +142,63 @@ class Simulation:
             warnings.warn(f"Stopped at the {self.outcome}. Run on to go further.", stacklevel=2)
         return self.outcome
 
-    def monitor(self, signal: str, every: int = 1) -> Monitor:
-        """Record "weights", "filters", "basis", "objective" or "change" from now on."""
-        new = Monitor(signal, every)
-        monitor = self.monitors.setdefault(signal, new)
-        monitor.every = new.every
-        monitor.read(self)
-        return monitor
+    def monitor(
+        self,
+        signal: str,
+        every: int = 1,
+        neurons: Iterable[Hashable] | None = None,
+        *,
+        samples: int = 32,
+    ) -> Monitor:
+        """Record a signal or a state variable of the neurons from now on.
+
+        Args:
+            signal: such as "weights", "basis", "objective", "y", or BCM's "threshold".
+            neurons: the labels of those to record; by default all.
+            samples: of a signal such as y, how many of a step's last block to keep.
+        """
+        rows = None if neurons is None else [self.neurons.row(n) for n in self._labels(neurons)]
+        return self.monitors.start(Monitor(signal, every, rows, samples), self)
 
     def rewire(self, graph: nx.Graph) -> None:
         """Change to another graph on the same nodes. Nodes without a position keep their own."""
         graph = in_order_of(graph, self._setup.wiring.labels, "new graph")
-        for node, position in self.graph.nodes(data="pos"):
-            if position is not None:
-                graph.nodes[node].setdefault("pos", position)
-        self._change(f"rewired to {graph.number_of_edges():,} edges", wiring=Wiring.of(graph))
-        self._graph = frozen_copy(graph)
+        for node, old in self.graph.nodes(data=True):
+            for key in old.keys() & {"pos", "centre"}:
+                graph.nodes[node].setdefault(key, old[key])
+        edges = f"rewired to {graph.number_of_edges():,} edges"
+        self._change(edges, graph=frozen_copy(graph), wiring=Wiring.of(graph))
 
     def lesion(self, labels: Iterable[Hashable]) -> None:
-        """Kill these neurons. Their weights become zeros, and nobody hears them again."""
-        if isinstance(labels, str) or not isinstance(labels, Iterable) or labels in self.graph:
-            labels = [labels]  # type: ignore[list-item]
+        """Kill these neurons. Their weights become zeros, and they send nothing again."""
         alive = self.alive
-        alive[[self.neurons.row(label) for label in labels]] = False
+        alive[[self.neurons.row(label) for label in self._labels(labels)]] = False
         if not alive.any():
             raise SettingError("That lesion would leave no neuron alive. Spare at least one.")
         if dead := int((self.alive & ~alive).sum()):
             self._change(f"lesioned {dead} neuron{'s' * (dead > 1)}", alive=alive)
 
     def save(self, path: PathLike, *, base: PathLike | None = None) -> None:
-        """Write an .npz file from which `cs.load` goes on with the same bits.
+        """Write an .npz file from which `cs.load` goes on, bit for bit.
 
         Args:
             base: the folder where the file will be kept, if it is written elsewhere first.
         """
-        if self.scheduler.next_phase == "record":
-            self.scheduler.advance()
-        weights, change = self.scheduler.backend.state()
-        snapshot = storage.Snapshot(
-            *(self.graph, self._setup, weights, change, self.backend, self._neuron),
-            *(self.scheduler.progress, self.monitors, self.changes, self.annotations),
+        kept = Snapshot(
+            *(self._setup, self.scheduler.state(), self.backend, self._neuron),
+            *(self.scheduler.progress, self.monitors, self.annotations),
         )
-        storage.write(path, snapshot, {"filters": self.filters, "basis": self.basis}, base)
+        snapshot.write(path, kept, {"filters": self.filters, "basis": self.basis}, base)
+
+    @property
+    def state(self) -> dict[str, np.ndarray]:
+        """A copy of all that the neurons keep between steps: named arrays with a row for each."""
+        return {name: array.copy() for name, array in self.scheduler.network.state().items()}
 
     @property
     def weights(self) -> np.ndarray:
         """A copy of the weights: (neurons, dims), rows in `list(graph)` order."""
-        return self.scheduler.backend.state()[0].copy()
+        return self.scheduler.network.state()["weights"].copy()
 
     @property
     def filters(self) -> np.ndarray:
@@ -205,7 +214,8 @@ class Simulation:
 
     def respond(self, raw: ArrayLike) -> np.ndarray:
         """Each neuron's drive u for new patches or samples: (samples, neurons)."""
-        return np.asarray(self.stimuli.transform(raw) @ self.weights.T)
+        x, w = self.stimuli.transform(raw), self.weights
+        return np.asarray(x @ w.T if self.rule.drive == "product" else cdist(x, w) ** 2 / -2)
 
     @property
     def alive(self) -> np.ndarray:
@@ -214,7 +224,17 @@ class Simulation:
     @property
     def graph(self) -> nx.Graph:
         """The current graph, frozen. To alter it, change a copy and `rewire`."""
-        return self._graph
+        return self._setup.graph
+
+    @property
+    def changes(self) -> list[tuple[int, str]]:
+        """The step and the description of each lesion, rewiring or other change so far."""
+        return list(self.scheduler.progress.changes)
+
+    @property
+    def step_limit(self) -> int:
+        """After how many steps `run()` gives up. It leaves time for the whole schedule."""
+        return self._setup.step_limit
 
     @property
     def steps(self) -> int:
@@ -234,7 +254,7 @@ class Simulation:
     def outcome(self) -> Outcome:
         """Whether learning is over. Until it is, the reason is "step limit"."""
         change = self.scheduler.progress.change[-1] if self.steps else 0.0
-        return Outcome(self.scheduler.verdict() or "step limit", self.steps, change)
+        return Outcome(self.scheduler.progress.reason or "step limit", self.steps, change)
 
     @property
     def rule(self) -> Rule:
@@ -260,24 +280,23 @@ class Simulation:
 
     @stimuli.setter
     def stimuli(self, stimuli: Stimuli) -> None:
-        require_kind("stimuli", stimuli, Stimuli, "cs.Stimuli.from_images(folder)")
+        require_kind("stimuli", stimuli)
         stimuli = stimuli.through(self.stimuli.whitening)
         self._change(f"changed to {stimuli.description}", stimuli=stimuli)
 
     @property
     def backend(self) -> str:
         """Assign the other name to switch in mid-run."""
-        return "agents" if isinstance(self.scheduler.backend, Agents) else "vectorized"
+        return self.scheduler.network.name
 
     @backend.setter
     def backend(self, name: str) -> None:
-        make = _backend_maker(name, self._setup, self._neuron)
-        if name != self.backend:
-            self.scheduler.switch(make)
+        if checks.choice("backend", name, BACKENDS) != self.backend:
+            self.scheduler.switch(partial(BACKENDS[name], kind=self._neuron))
 
     def summary(self) -> str:
         """A few lines on the network, the settings and how far learning has come."""
-        return summary.describe(self.graph, self._setup, self.backend, self.changes, self.outcome)
+        return summary.describe(self._setup, self.backend, self.changes, self.outcome)
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in NOT_ASSIGNABLE:
@@ -294,22 +313,25 @@ class Simulation:
     def _setup(self) -> Setup:
         return self.scheduler.setup
 
-    def _assemble(self, start: storage.Snapshot) -> None:
-        self._graph, self._neuron = frozen_copy(start.graph), start.neuron
-        make = _backend_maker(start.backend, start.setup, start.neuron)
-        backend = make(start.weights, start.change)
-        self.scheduler = Scheduler(start.setup, backend, start.progress, self._read_monitors)
+    def _assemble(self, start: Snapshot) -> None:
+        if not (isinstance(start.neuron, type) and issubclass(start.neuron, Neuron)):
+            raise SettingError(f"neuron must be a subclass of cs.Neuron, not {start.neuron!r}.")
+        backend = BACKENDS[checks.choice("backend", start.backend, BACKENDS)]
+        network = backend(start.setup, start.state, start.neuron)
+        self._neuron, self.monitors, self.annotations = (
+            start.neuron,
+            start.monitors,
+            start.annotations,
+        )
+        self.scheduler = Scheduler(network, start.progress, partial(self.monitors.read, self))
         self.neurons = Neurons(self.scheduler)
-        self.monitors, self.changes = start.monitors, start.changes
-        self.annotations = start.annotations
 
-    def _change(self, description: str, **conditions: Any) -> None:
-        self.scheduler.change(replace(self._setup, **conditions))
-        self.changes.append((self.steps, description))
+    def _change(self, description: str, **conditions: object) -> None:
+        self.scheduler.change(self._setup.changed(**conditions), description)
 
-    def _read_monitors(self) -> None:
-        for monitor in self.monitors.values():
-            monitor.read(self)
+    def _labels(self, given: Iterable[Hashable]) -> Iterable[Hashable]:
+        is_one = isinstance(given, str) or not isinstance(given, Iterable) or given in self.graph
+        return [given] if is_one else given  # type: ignore[list-item]
 
 
 def load(
@@ -317,6 +339,8 @@ def load(
     *,
     source: PathLike | None = None,
     rule: Rule | None = None,
+    learning: Learning | None = None,
+    decorrelation: Competition | None = None,
     neuron: type[Neuron] | None = None,
     threads: int | None = None,
 ) -> Simulation:
@@ -324,17 +348,18 @@ def load(
 
     Args:
         source: where the images or the file of samples are now, if they have moved.
-        rule, neuron: your own, if the run used them. A file holds no code. A rule other than a
-            saved built-in one is a change, as if assigned to `sim.rule`.
+        rule, learning, decorrelation, neuron: your own, if the run used them. A file holds no
+            code. Giving another than the saved built-in one is a change, as in mid-run.
     """
-    snapshot = storage.read(path, _workers(threads), source)
-    if rule is not None and isinstance(snapshot.setup.rule, storage.UnsavedRule):
-        snapshot.setup = replace(snapshot.setup, rule=rule)
-    snapshot.neuron = neuron or snapshot.neuron
+    given = {"rule": rule, "learning": learning, "competition": decorrelation}
+    own = {name: choice for name, choice in given.items() if choice is not None}
     sim = Simulation.__new__(Simulation)
-    sim._assemble(snapshot)
-    if rule is not None and rule != sim.rule:
-        sim.rule = rule
+    sim._assemble(snapshot.read(path, _workers(threads), source, own, neuron))
+    if rule is not None:
+        own["rule"] = sim._setup.suited(rule)
+    for name, choice in own.items():
+        if choice != getattr(sim._setup, name):
+            sim._change(f"changed to {choice}", **{name: choice})
     return sim
 
 
@@ -347,20 +372,3 @@ def bar_is_hidden(progress: bool | None) -> bool | None:
 
 def _workers(threads: int | None) -> int:
     return default_threads() if threads is None else checks.integer("threads", threads, 1, 1024)
-
-
-def _backend_maker(
-    name: str, setup: Setup, neuron: type[Neuron]
-) -> Callable[[np.ndarray, np.ndarray], Backend]:
-    if not (isinstance(neuron, type) and issubclass(neuron, Neuron)):
-        raise SettingError(f"neuron must be a subclass of cs.Neuron, not {neuron!r}.")
-    if checks.choice("backend", name, BACKENDS) == "agents":
-        if setup.precision != "exact":
-            raise SettingError('The agent backend needs precision="exact"; float32 is vectorized.')
-        return lambda weights, change: Agents(setup.living, weights, change, neuron)
-    if neuron is not Neuron:
-        raise SettingError(
-            f"The vectorized backend has no neuron objects, so it cannot run {neuron.__name__}. "
-            'Use backend="agents", or write the change as a Rule, which runs on both.'
-        )
-    return lambda weights, change: Vectorized(setup.living, weights, change)

@@ -1,33 +1,29 @@
 """A simulation in a few lines of text."""
 
-import networkx as nx
-
 from cortexsim.engine.progress import Outcome
 from cortexsim.engine.setup import Setup
 
 
-def describe(
-    graph: nx.Graph, setup: Setup, backend: str, changes: list[tuple[int, str]], outcome: Outcome
-) -> str:
+def describe(setup: Setup, backend: str, changes: list[tuple[int, str]], outcome: Outcome) -> str:
     rule, coupling = repr(setup.rule), setup.rule.coupling(setup.wiring)
     if coupling is not None:
         rule += f"; effective coupling {coupling:.3g}"
-    methods = [setup.learning, setup.decorrelation, *[setup.schedule] * setup.schedule.is_random]
+    methods = [setup.learning, setup.competition, *[setup.schedule] * setup.schedule.is_random]
     lines = [
-        ("Network", _network(graph, setup)),
+        ("Network", _network(setup)),
         ("Stimuli", setup.stimuli.description),
         ("Rule", rule),
         ("Learning", ", ".join(map(repr, methods))),
         ("Engine", f"{backend}, {setup.precision}, seed {setup.seed}"),
         *(("Event", f"step {step:,}: {description}") for step, description in changes),
         ("Stopped", str(outcome) if outcome.steps else "no step has run yet"),
-        *(("Note", note) for note in _notes(graph, setup)),
+        *(("Note", note) for note in _notes(setup)),
     ]
     return "\n".join(f"{title:<10}{text}" for title, text in lines)
 
 
-def _network(graph: nx.Graph, setup: Setup) -> str:
-    dead = int((~setup.alive).sum())
+def _network(setup: Setup) -> str:
+    graph, dead = setup.graph, int((~setup.alive).sum())
     neurons = f"{len(graph):,} neuron{'s' * (len(graph) > 1)}" + (
         f" ({dead:,} lesioned)" if dead else ""
     )
@@ -37,16 +33,16 @@ def _network(graph: nx.Graph, setup: Setup) -> str:
     return f"{name}{neurons}, {edges}, mean in-strength {setup.wiring.mean_in_strength:.3g}"
 
 
-def _notes(graph: nx.Graph, setup: Setup) -> list[str]:
-    notes = [*map(str, graph.graph.get("notes", ())), *setup.stimuli.notes]
+def _notes(setup: Setup) -> list[str]:
+    notes = [*map(str, setup.graph.graph.get("notes", ())), *setup.stimuli.notes]
     if loops := setup.wiring.self_loops:
         notes.append(
             f"Dropped {loops:,} self-loop{'s' * (loops > 1)}: the rule counts a neuron once."
         )
-    if setup.alive.sum() > setup.stimuli.dims:
+    if setup.competition.in_pairs and setup.alive.sum() > setup.stimuli.dims:
         ratio = setup.alive.sum() / setup.stimuli.dims
         notes.append(f"With {ratio:.2f} neurons a dimension, weights repel but are not orthogonal.")
-    if setup.problem.asymmetry > 0.1:
+    if setup.rule.needs_white and setup.problem.asymmetry > 0.1:
         notes.append(
             "On one-way edges this rule never quite comes to rest. If the fields stay noisy, add "
             "+symmetrize to the graph or use the hyvarinen rule."

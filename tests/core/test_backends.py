@@ -1,4 +1,4 @@
-"""The two backends give the same bits, and show the same neurons."""
+"""The two backends are bit-identical, and show the same neurons."""
 
 import networkx as nx
 import numpy as np
@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from support import sparse_samples
 
 import cortexsim as cs
-from cortexsim.engine.batches import Sampler
-from cortexsim.engine.block import Arithmetic, Block
-from cortexsim.learning import Accelerated, FixedPoint, Online, Pace, unit
+from cortexsim.engine.exact import Arithmetic, Samples
+from cortexsim.learning import Accelerated, FixedPoint, Online, length, unit
 from cortexsim.rules import FastICA, Hyvarinen, Santana
 
 BACKENDS = ("agents", "vectorized")
@@ -113,19 +112,20 @@ def test_identical_on_photographs_at_any_thread_count(learning, dims):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("dims", [1, 16, 300])
-def test_products_are_exact_in_the_worst_case(dtype, dims):
+@pytest.mark.parametrize("scale", [1, 1e-6, 255.9])
+def test_products_are_exact_in_the_worst_case(dtype, dims, scale):
     # Everything points the same way, so that partial sums come as near to their bound as they can.
     rng = np.random.default_rng(0)
     samples = (1e3 + rng.random((8192, dims))).astype(np.float32)
-    sampler, arithmetic = Sampler(samples, [0], 1), Arithmetic(dtype, exact=True)
-    block = Block(sampler, sampler.draw(Pace(8192), 0, 4)[0], arithmetic, probe=0)
-    w = arithmetic.rounded(unit(1 + 0.01 * rng.random((4, dims))))
-    u = block.drive(w)
-    hebbian = block.evidence(Kurtosis(), u, (u, u * 0), (u, u * 0)).hebbian
+    arithmetic, rows = Arithmetic(dtype, exact=True), np.arange(len(samples))
+    block = Samples(samples, rows, length(samples)[:, 0], arithmetic)
+    w = arithmetic.rounded(unit(1 + 0.01 * rng.random((4, dims))) * scale, scale == 1)
+    u, shares = block.dot(w), np.ones(len(rows), np.float32)
+    hebbian = block.weighted_sum(u, shares)
     for k in range(4):
-        alone = block.evidence(Kurtosis(), u[k], (u[k], u[k] * 0), (u[k], u[k] * 0)).hebbian
-        assert np.array_equal(block.drive(w[k]), u[k])
-        assert np.array_equal(alone, hebbian[k])
+        assert np.array_equal(block.dot(w[k]), u[k])
+        assert np.array_equal(block.weighted_sum(u[k], shares), hebbian[k])
+    np.testing.assert_allclose(u, w @ samples.T, rtol=0.01)
 
 
 def test_switching_backends_changes_nothing():
@@ -148,7 +148,7 @@ def test_every_phase_shows_the_same_neuron_under_both_backends():
     phases = []
     while sims[0].steps < 1:
         phases += {sim.scheduler.advance() for sim in sims}
-        for name in ("weights", "change", "ahead", "x", "u", "y", "v", "answer"):
+        for name in ("weights", "change", "ahead", "x", "u", "y", "v", "answer", "post"):
             assert np.array_equal(getattr(real, name), getattr(view, name)), name
         for name in ("inbox", "replies", "synapses", "targets", "inhibitors"):
             np.testing.assert_equal(getattr(real, name), getattr(view, name))
@@ -199,7 +199,7 @@ def test_a_neuron_holds_no_reference_to_the_network():
     neuron = sim.neurons[0, 0]
     assert type(neuron) is cs.Neuron
     assert neuron.weights.base is None
-    held = [*vars(neuron).values(), *vars(neuron.lesson).values()]
+    held = [*vars(neuron).values(), *vars(neuron.context).values()]
     assert not any(isinstance(item, cs.Neuron | nx.Graph | cs.topology.Wiring) for item in held)
     assert list(neuron.inbox) == [(0, 1), (1, 0), (1, 1)]
     np.testing.assert_allclose(neuron.y, reference.f(neuron.x @ neuron.ahead), atol=0.01)
@@ -230,3 +230,26 @@ def test_resting_neurons_keep_their_evidence_for_the_repulsion():
     agents, vectorized = (cs.Simulation(graph, stimuli, backend=b, **options) for b in BACKENDS)
     assert agents.run(2) == vectorized.run(2)
     assert np.array_equal(agents.weights, vectorized.weights)
+
+
+@pytest.mark.parametrize(
+    ("side", "dims", "options"),
+    [
+        (15, 225, {}),
+        (15, 225, {"decorrelation": cs.LateralInhibition(rounds=1), "learning": FixedPoint()}),
+        (33, 20, {"rule": Hyvarinen(), "learning": FixedPoint()}),
+        (33, 20, {"decorrelation": cs.LateralInhibition(cs.topology.grid(33, 33), 1)}),
+        (33, 20, {"rule": cs.rules.Kohonen(2), "schedule": cs.Schedule(0.5, 0.1)}),
+    ],
+)
+def test_identical_at_sizes_where_the_work_is_split(side, dims, options):
+    # Past 192 neurons orthogonalization is shared among threads, and past 1,024 there are groups.
+    stimuli, graph = sparse_samples(900, dims), cs.topology.grid(side, side)
+    results = []
+    for backend, threads in [("agents", 1), ("vectorized", 1), ("vectorized", 3)]:
+        sim = cs.Simulation(graph, stimuli, backend=backend, threads=threads, **options)
+        sim.step()
+        sim.lesion([(side - 1, 3)])
+        sim.step()
+        results.append((sim.weights, sim.objective, sim.neurons[side - 1, side - 1].inbox))
+    np.testing.assert_equal(results[1:], [results[0]] * 2)

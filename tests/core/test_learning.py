@@ -9,8 +9,7 @@ import reference
 from support import sparse_samples
 
 import cortexsim as cs
-from cortexsim.engine.batches import Sampler
-from cortexsim.learning import Accelerated, FixedPoint, Online, Pace
+from cortexsim.learning import Accelerated, FixedPoint, Online
 from cortexsim.rules import FastICA, Hyvarinen, Santana
 
 GRID = cs.topology.grid(6, 6)
@@ -142,13 +141,15 @@ def test_messages_are_lost_at_the_given_rate():
 
 
 def test_batches_drawn_by_contrast_are_unbiased():
-    x = sparse_samples(4000).samples
-    sampler, energy = Sampler(x, [0], 1), np.abs(x).sum(axis=1)
-    batches = [sampler.draw(Pace(200, rough=True), 200 * k, 9)[0] for k in range(300)]
-    assert np.mean([energy[rows] @ shares for rows, shares in batches]) == pytest.approx(
-        energy.mean(), rel=0.01
-    )
-    assert np.mean([energy[rows].mean() for rows, _ in batches]) > 1.2 * energy.mean()
+    class Energy(Santana):
+        def averaged(self, u, y, v):
+            return {"energy": u * u}
+
+    sim = cs.Simulation(cs.topology.grid(3, 3), sparse_samples(4000), Energy())
+    energy, drives = sim.monitor("energy"), sim.monitor("u", samples=60)
+    sim.run(200)
+    assert energy.values.mean() == pytest.approx(1, abs=0.01)
+    assert np.nanmean(drives.values**2) > 1.3
 
 
 def test_a_directed_graph_stops_on_a_plateau():
@@ -162,3 +163,38 @@ def test_a_run_that_did_not_settle_says_so():
     with pytest.warns(UserWarning, match="not settled"):
         outcome = sim.run(limit=1)
     assert (outcome.reason, outcome.steps) == ("step limit", 1)
+
+
+def test_a_finished_run_stays_finished_through_further_steps(tmp_path):
+    sim = cs.Simulation(GRID, patches(), learning=Accelerated(20))
+    reason = sim.run().reason
+    assert sim.run(1).reason == reason != "step limit"
+    sim.save(tmp_path / "sim.npz")
+    assert cs.load(tmp_path / "sim.npz").run().steps == sim.steps
+
+
+def test_the_step_limit_leaves_time_for_a_slow_schedule(monkeypatch):
+    monkeypatch.setattr(Accelerated, "step_limit", 1000)
+    options = {"learning": Accelerated(2), "schedule": cs.Schedule(update_fraction=0.25)}
+    outcome = cs.Simulation(cs.topology.grid(3, 3), sparse_samples(), **options).run()
+    assert outcome.steps > 72 * 16
+    assert outcome.reason != "step limit"
+
+
+def test_without_annealing_a_lesion_moves_the_survivors_least():
+    def staying(learning):
+        sim = cs.Simulation(GRID, patches())
+        sim.run()
+        before, sim.learning = sim.weights, learning
+        sim.lesion([(2, 2)])
+        sim.run()
+        return np.abs((before * sim.weights).sum(axis=1))[sim.alive].mean()
+
+    assert staying(Accelerated(annealing=0)) > max(staying(Accelerated()), 0.9)
+
+
+def test_precision_changes_only_the_arithmetic():
+    graph, stimuli = cs.topology.grid(16, 16), sparse_samples(dims=4)
+    exact, fast = (cs.Simulation(graph, stimuli, precision=p) for p in ("exact", "float32"))
+    assert exact.step_limit == fast.step_limit
+    assert exact.run(3) == fast.run(3)

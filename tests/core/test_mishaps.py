@@ -17,8 +17,9 @@ from support import sparse_samples
 
 import cortexsim as cs
 from cortexsim._util import kernels, threads
-from cortexsim.engine import agents, progress, scheduler
+from cortexsim.engine import agents, network, neuron, progress, scheduler, vectorized
 from cortexsim.rules import Santana
+from cortexsim.simulation import simulation
 
 BACKENDS = ("agents", "vectorized")
 STIMULI = sparse_samples(100, 2)
@@ -34,7 +35,8 @@ def tiny(backend="vectorized"):
 
 def lines_run(action, sim, ctrl_c_at=None):
     """The engine's lines as `action` runs them, up to the one at which Ctrl-C is pressed."""
-    files, lines = {module.__file__ for module in (agents, progress, scheduler)}, []
+    modules = (agents, network, neuron, progress, scheduler, simulation, vectorized)
+    files, lines = {module.__file__ for module in modules}, []
 
     def trace(frame, event, _):
         line = frame.f_code.co_filename, frame.f_lineno
@@ -169,6 +171,58 @@ def test_a_blas_with_a_limit_for_each_thread_is_limited_in_each(monkeypatch):
 def test_the_bar_shows_in_a_notebook(monkeypatch):
     stream = type("OutStream", (io.StringIO,), {"__module__": "ipykernel.iostream"})()
     monkeypatch.setattr(sys, "stderr", stream)
-    monkeypatch.setattr("cortexsim.simulation.BAR_DELAY", 0)
+    monkeypatch.setattr("cortexsim.simulation.simulation.BAR_DELAY", 0)
     tiny().run(1)
     assert "objective" in stream.getvalue()
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize(
+    "change", [lambda sim: sim.lesion([1]), lambda sim: sim.rewire(nx.complete_graph(3))]
+)
+def test_ctrl_c_leaves_a_change_whole_or_unmade(backend, change):
+    def facts(sim):
+        synapses = dict(sim.neurons[0].synapses)
+        sim.run(2)
+        return sim.weights.tolist(), sim.changes, list(sim.graph.edges), synapses
+
+    changed = tiny(backend)
+    last_visits = {line: k for k, line in enumerate(lines_run(change, changed))}
+    outcomes = facts(changed), facts(tiny(backend))
+    for line, k in last_visits.items():
+        sim = tiny(backend)
+        lines_run(change, sim, k)
+        assert facts(sim) in outcomes, line
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda sim: sim.neurons[0].synapses.__setitem__(1, 5),
+        lambda sim: sim.neurons[0].targets.update({1: 5}),
+        lambda sim: setattr(sim.neurons[0], "synapses", {1: 5}),
+        lambda sim: nx.set_edge_attributes(sim.graph, 5, "weight"),
+        lambda sim: nx.set_edge_attributes(sim.graph, {(0, 1): {"weight": 5}}),
+    ],
+)
+def test_edits_of_the_wiring_are_refused(backend, edit):
+    sim = tiny(backend)
+    with pytest.raises(cs.CortexsimError):
+        edit(sim)
+    assert sim.neurons[0].synapses == {1: 1}
+
+
+@pytest.mark.parametrize("phases", range(6))
+def test_weights_written_to_a_neuron_reach_the_run_and_its_file(phases, tmp_path):
+    sim, untouched = tiny("agents"), tiny("agents")
+    for _ in range(phases):
+        sim.scheduler.advance()
+    sim.neurons[1].weights[:] = 0.6, 0.8
+    sim.save(tmp_path / "sim.npz")
+    loaded = cs.load(tmp_path / "sim.npz")
+    assert loaded.weights[1].tolist() == [0.6, 0.8]
+    for each in (sim, loaded, untouched):
+        each.run(4 - each.steps)
+    assert np.array_equal(sim.weights, loaded.weights)
+    assert not np.array_equal(sim.weights, untouched.weights)

@@ -118,7 +118,7 @@ def test_monitors_read_at_their_own_periods():
 
 
 def test_the_bar_shows_the_objective(capsys, monkeypatch):
-    monkeypatch.setattr("cortexsim.simulation.BAR_DELAY", 0)
+    monkeypatch.setattr("cortexsim.simulation.simulation.BAR_DELAY", 0)
     sim = small()
     sim.run(3, progress=True)
     assert f"objective {sim.objective:.5g}" in capsys.readouterr().err
@@ -175,12 +175,16 @@ def weighted(weight):
         (lambda: small(graph=weighted(np.nan)), "finite number"),
         (lambda: small(graph=weighted("heavy")), "finite number"),
         (lambda: small(graph=weighted(-1), rule=Hyvarinen()), "negative"),
-        (lambda: small(graph=nx.empty_graph(50_001)), "limit"),
+        (lambda: small(graph=nx.empty_graph(250_001)), "limit"),
         (lambda: small(stimuli=np.ones((9, 9))), "from_array"),
         (lambda: small(rule=Santana), "not the class Santana"),
         (lambda: small(rule=cs.rules.Rule()), "must define fire"),
         (lambda: small(backend="agent"), "Did you mean 'agents'"),
         (lambda: small(backend="agents", precision="float32"), "exact"),
+        (lambda: small(rule=cs.rules.Oja(), learning=Accelerated()), "Online or Decaying"),
+        (lambda: small(rule=cs.rules.Kohonen(), decorrelation=cs.Symmetric()), "WinnerTakeAll"),
+        (lambda: small(graph=weighted(-1), rule=cs.rules.Kohonen()), "negative"),
+        (lambda: small().monitor("y", neurons=[(5, 5)]), "no neuron"),
         (lambda: small(seed=-1), "seed"),
         (lambda: small(threads=0), "threads"),
         (lambda: small(initial_weights=np.eye(3)), r"\(9, 9\)"),
@@ -210,3 +214,26 @@ def weighted(weight):
 def test_bad_input_is_refused_with_its_remedy(attempt, message):
     with pytest.raises(cs.CortexsimError, match=message):
         attempt()
+
+
+@pytest.mark.parametrize("backend", ["agents", "vectorized"])
+def test_monitors_read_any_signal_or_state_of_any_neurons(backend, tmp_path):
+    sim, some = small(rule=cs.rules.BCM(), backend=backend), [(2, 2), (0, 1)]
+    names = ("y", "x", "threshold", "power", "hebbian", "change", "objective", "basis")
+    read = {name: sim.monitor(name, 5, some) for name in names}
+    everyone = sim.monitor("y", every=5)
+    sim.run(10)
+    neuron = sim.neurons[2, 2]
+    assert everyone.values.shape == (2, 9, 32)
+    assert read["threshold"].steps.tolist() == [0, 5, 10]
+    assert np.array_equal(read["y"].values, everyone.values[:, [8, 1]])
+    expected = (neuron.y[:32], neuron.x[:32], neuron.threshold, neuron.evidence.means["power"])
+    expected += (neuron.evidence.hebbian, np.linalg.norm(neuron.change))
+    expected += (neuron.evidence.objective, sim.basis[8])
+    for name, value in zip(names, expected, strict=True):
+        np.testing.assert_allclose(read[name].values[-1, 0], np.squeeze(value), err_msg=name)
+    sim.save(tmp_path / "sim.npz")
+    loaded = cs.load(tmp_path / "sim.npz")
+    assert loaded.run(5) == sim.run(5)
+    for key, monitor in sim.monitors.items():
+        np.testing.assert_equal(loaded.monitors[key].readings, monitor.readings)

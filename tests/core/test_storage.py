@@ -154,7 +154,7 @@ def rewritten(path, header=(), **arrays):
         (lambda path: path.write_bytes(VERSION_1.read_bytes()[:-100]), "truncated"),
         (lambda path: path.write_text("weights"), "not a cortexsim result"),
         (lambda path: np.savez(path, weights=np.eye(2)), "not a cortexsim result"),
-        (lambda path: rewritten(path, {"version": 2}), "version 2.*Upgrade"),
+        (lambda path: rewritten(path, {"version": 3}), "version 3.*Upgrade"),
         (lambda path: rewritten(path, {"graph": None}), "damaged"),
         (lambda path: rewritten(path, weights=np.full((4, 4), np.nan)), "damaged"),
         (lambda path: rewritten(path, weights=np.array([print], object)), "damaged"),
@@ -191,3 +191,55 @@ def test_a_version_1_file_opens_whole():
     assert sim.monitors["weights"].steps.tolist() == [0, 2, 4]
     np.testing.assert_allclose(sim.stimuli.samples, twin.stimuli.samples, atol=1e-4)
     assert sim.run().reason != "step limit"
+
+
+class Tiring(cs.Neuron):
+    def __init__(self, *given):
+        super().__init__(*given)
+        self.gain, self.log = 1.0, {"peaks": []}
+
+    def fire(self):
+        self.log["peaks"].append(self.u.max())
+        self.gain *= 0.9
+        self.trace = np.float32(0.5) * getattr(self, "trace", 0) + self.u[:2]
+        self.y = super().fire() * self.gain + self.trace[0] + self.log["peaks"][0]
+        return self.y
+
+
+@pytest.mark.parametrize("phases", [0, 2])
+def test_the_state_of_a_subclass_of_neuron_is_kept(phases, tmp_path):
+    sim = eventful(backend="agents", neuron=Tiring)
+    gain = sim.monitor("gain")
+    for _ in range(phases):
+        sim.scheduler.advance()
+    sim.save(tmp_path / "sim.npz")
+    cs.load(tmp_path / "sim.npz").save(tmp_path / "again.npz")
+    loaded = cs.load(tmp_path / "again.npz", neuron=Tiring)
+    assert loaded.run(3) == sim.run(3)
+    assert np.array_equal(loaded.weights, sim.weights)
+    assert loaded.neurons[1].log == sim.neurons[1].log
+    assert gain.values[-1] == pytest.approx([0.9**8] * 4)
+
+
+def test_a_neurons_state_that_no_file_can_keep_stops_the_resumed_run(tmp_path):
+    sim = eventful(backend="agents", neuron=Tiring)
+    sim.neurons[1].rng = np.random.default_rng(0)
+    with pytest.warns(UserWarning, match="'rng' holds a Generator"):
+        sim.save(tmp_path / "sim.npz")
+    assert np.array_equal(cs.load(tmp_path / "sim.npz").weights, sim.weights)
+    with pytest.raises(cs.CortexsimError, match="'rng' held a Generator"):
+        cs.load(tmp_path / "sim.npz", neuron=Tiring)
+
+
+def test_an_own_learning_method_is_asked_for_and_never_stored(tmp_path):
+    class Cautious(Online):
+        def update(self, w, *given):
+            return (w + super().update(w, *given)) / 2
+
+    sim = eventful(learning=Cautious())
+    sim.save(tmp_path / "sim.npz")
+    assert cs.load(tmp_path / "sim.npz").summary() == sim.summary()
+    with pytest.raises(cs.CortexsimError, match="learning="):
+        cs.load(tmp_path / "sim.npz").step()
+    loaded = cs.load(tmp_path / "sim.npz", learning=Cautious())
+    assert (loaded.run(2), loaded.changes) == (sim.run(2), sim.changes)

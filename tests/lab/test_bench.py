@@ -147,7 +147,7 @@ def test_every_choice_learns_and_draws(choice):
     assert len(trial.labels) == (100 if "wiring" in choice else 9)
     bench.finish_step()
     inbox = len(trial.sim.neurons[label].inbox)
-    assert drawing.figure(trial, label, bench.choices.rule).count('class="heard"') == inbox
+    assert drawing.figure(trial, label, bench.choices.rule).count('class="received"') == inbox
     assert drawing.cortex(trial, label, all_edges=True).count('<rect class="mark') > inbox
 
 

@@ -76,7 +76,7 @@ def test_a_lesson_and_its_download(open_tab):
     for phase in ("present", "fire", "deliver"):
         tab.press("Next phase")
         expect(page.locator("[aria-current]")).to_have_text(phase)
-    heard = sum(map(float, page.locator(".heard").all_text_contents()))
+    heard = sum(map(float, page.locator(".received").all_text_contents()))
     assert tab.number(".v .value") == pytest.approx(heard, abs=0.03)
     epsilon = tab.number(".y .value") + 0.9 * heard
     assert tab.number(".pooled .value") == pytest.approx(epsilon, abs=0.04)

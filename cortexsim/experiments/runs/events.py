@@ -100,10 +100,10 @@ def victims(table: Table, graph: nx.Graph) -> tuple[Hashable, ...]:
 
 
 def _pairs(table: Table, key: str, graph: nx.Graph) -> list[tuple[Hashable, Hashable]]:
-    pairs = _listed(table, key, "[[sender, hearer]]")
+    pairs = _listed(table, key, "[[sender, receiver]]")
     if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):
-        raise SettingError(f"Write {key} as a list of pairs, like [[sender, hearer]].")
-    return [(_node(sender, graph), _node(hearer, graph)) for sender, hearer in pairs]
+        raise SettingError(f"Write {key} as a list of pairs, like [[sender, receiver]].")
+    return [(_node(sender, graph), _node(receiver, graph)) for sender, receiver in pairs]
 
 
 def _listed(table: Table, key: str, example: str) -> list[Any]:

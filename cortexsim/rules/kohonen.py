@@ -1,0 +1,94 @@
+"""Kohonen's self-organizing map (1982), on any graph."""
+
+# mypy: disable-error-code="override"
+
+import math
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from cortexsim._util import checks
+from cortexsim.errors import GraphError
+from cortexsim.learning import Decaying, Learning
+from cortexsim.rules.base import Rule, Values
+from cortexsim.stimuli import Stimuli
+from cortexsim.topology.wiring import Wiring
+
+
+@dataclass(frozen=True)
+class Kohonen(Rule):
+    """Δw ∝ E[h (x − w)], with h = exp(−d²/2σ²) for a neuron d edges away from the winner.
+
+    The winner is the neuron whose weights are nearest to the sample. News of its win spreads along
+    the edges, whatever their weights, to a distance of 2σ.
+
+    Attributes:
+        width, final_width: σ at the start and at the end of learning. By default it starts at a
+            quarter of the graph's diameter.
+    """
+
+    width: float | None = None
+    final_width: float = 0.85
+    needs_white: ClassVar[bool] = False
+    unit_weights: ClassVar[bool] = False
+    drive: ClassVar[str] = "distance"
+    competition: ClassVar[str] = "winner-take-all"
+
+    def __post_init__(self) -> None:
+        for name in ("final_width", *["width"] * (self.width is not None)):
+            object.__setattr__(self, name, checks.number(name, getattr(self, name), 0.01, 10**5))
+
+    def sigma(self, progress: float) -> float:
+        return float(self.final_width * ((self.width or 1) / self.final_width) ** (1 - progress))
+
+    def fire(self, u: np.ndarray, won: np.ndarray) -> np.ndarray:
+        return won
+
+    def relays(self, progress: float) -> int:
+        return math.ceil(2 * self.sigma(progress))
+
+    def relay(self, u: np.ndarray, y: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """y counts the rounds since the news arrived."""
+        return y + (y + v > 0)
+
+    def learn(self, u: np.ndarray, y: np.ndarray, v: np.ndarray, progress: float) -> np.ndarray:
+        distance = self.relays(progress) + 1 - y
+        return np.exp(distance * distance * (-0.5 / self.sigma(progress) ** 2)) * (y > 0)
+
+    def averaged(self, u: np.ndarray, y: np.ndarray, v: np.ndarray, progress: float) -> Values:
+        return {"h": self.learn(u, y, v, progress)}
+
+    def direction(
+        self, hebbian: np.ndarray, w: np.ndarray, h: np.ndarray, rate: float
+    ) -> np.ndarray:
+        """E[h x] − E[h] w, shortened so that no batch carries w past the mean of its samples."""
+        return (hebbian - h * w) / (1 + rate * h)
+
+    def objective(self, u: np.ndarray, y: np.ndarray, v: np.ndarray, won: np.ndarray) -> np.ndarray:
+        return u * won
+
+    def initial_weights(self, stimuli: Stimuli, count: int, rng: np.random.Generator) -> np.ndarray:
+        return stimuli.samples[rng.integers(stimuli.count, size=count)]
+
+    def learning(self, stimuli: Stimuli, neurons: int) -> Learning:
+        batch = max(neurons, 128)
+        return Decaying(0.15, batch, steps=max(150, 60_000 // batch))
+
+    def suited_to(self, wiring: Wiring) -> "Kohonen":
+        if self.width is not None:
+            return self
+        # The neuron furthest from any one lies at an end of a longest path, or near it.
+        edges, start = abs(wiring.incoming), np.diff(wiring.incoming.indptr).argmax()
+        for _ in range(2):
+            hops = csgraph.dijkstra(edges, directed=False, indices=start, unweighted=True)
+            start = np.nan_to_num(hops, posinf=0).argmax()
+        return replace(self, width=max(hops[start] / 4, self.final_width))
+
+    def accept(self, wiring: Wiring) -> None:
+        if (wiring.incoming.data < 0).any():
+            raise GraphError(
+                "Kohonen's neighbourhood spreads along the edges, so none may have a negative "
+                "weight. Remove those edges, or use the Santana rule."
+            )
