@@ -22,7 +22,7 @@ from cortexsim.errors import GraphError, SettingError
 from cortexsim.learning import Learning, Problem, length, unit
 from cortexsim.rules import Rule
 from cortexsim.stimuli import Stimuli
-from cortexsim.topology.wiring import Wiring
+from cortexsim.topology.wiring import Wiring, frozen_copy
 
 PRECISIONS = ("exact", "float32")
 HEAVIEST_EDGE = 1e15
@@ -92,6 +92,10 @@ class Setup:
         if not changes.keys() & {"graph", "stimuli"}:
             vars(new)["afferents"] = self.afferents
         return new
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A copy of a frozen graph is an ordinary one.
+        vars(self).update(state, graph=frozen_copy(state["graph"]))
 
     def suited(self, rule: Rule) -> Rule:
         require_kind("rule", rule)

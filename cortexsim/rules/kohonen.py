@@ -25,8 +25,8 @@ class Kohonen(Rule):
     the edges, whatever their weights, to a distance of 2σ.
 
     Attributes:
-        width, final_width: σ at the start and at the end of learning. By default it starts at a
-            quarter of the graph's diameter.
+        width, final_width: σ at the start and at the end of learning. By default it starts at half
+            the graph's diameter, since a map that starts narrower may stay twisted.
     """
 
     width: float | None = None
@@ -84,7 +84,7 @@ class Kohonen(Rule):
         for _ in range(2):
             hops = csgraph.dijkstra(edges, directed=False, indices=start, unweighted=True)
             start = np.nan_to_num(hops, posinf=0).argmax()
-        return replace(self, width=max(hops[start] / 4, self.final_width))
+        return replace(self, width=max(hops[start] / 2, self.final_width))
 
     def accept(self, wiring: Wiring) -> None:
         if (wiring.incoming.data < 0).any():

@@ -7,7 +7,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-for name in ("paper", "rules", "scaling", "commands", "gabor_fits", "sweeps", "lab", "quality"):
+for name in (
+    "paper",
+    "rules",
+    "kohonen",
+    "scaling",
+    "commands",
+    "reading",
+    "gabor_fits",
+    "sweeps",
+    "lab",
+    "quality",
+):
     print(name, flush=True)
     subprocess.run(
         [sys.executable, Path(__file__).parent / f"{name}.py", *sys.argv[1:]], check=True

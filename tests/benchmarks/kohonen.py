@@ -23,7 +23,10 @@ def errors(weights, x):
 
 
 def theirs(x, seed):
-    decays = {"decay_function": "linear_decay_to_zero", "sigma_decay_function": "linear_decay_to_one"}
+    decays = {
+        "decay_function": "linear_decay_to_zero",
+        "sigma_decay_function": "linear_decay_to_one",
+    }
     som = MiniSom(SIDE, SIDE, x.shape[1], 5, 0.5, random_seed=seed, **decays)
     som.random_weights_init(x)
     som.train(x, len(x))

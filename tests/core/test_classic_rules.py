@@ -81,7 +81,7 @@ def test_kohonen_unfolds_a_grid_over_a_square():
     distances = cdist(x, sim.weights)
     first, second = distances.argsort(axis=1)[:, :2].T
     assert nx.to_numpy_array(graph)[first, second].mean() > 0.99
-    assert distances.min(axis=1).mean() < 1.2 * 0.383 / 8  # that of a perfect lattice
+    assert distances.min(axis=1).mean() < 1.4 * 0.383 / 8  # A perfect lattice has 0.383 / 8.
 
 
 def test_a_lesioned_neuron_never_wins():

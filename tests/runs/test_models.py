@@ -15,10 +15,14 @@ TINY = Model({"graph": "grid:3x3", "stimuli": {"count": 1000}, "learning": {"ann
 
 
 @pytest.mark.parametrize("name", gallery.paths())
-def test_every_model_runs_and_its_resolved_file_means_the_same(name):
-    model = Model.load(name).override({"stimuli.count": 3000, "steps": 2})
+def test_every_model_runs_through_its_events_and_its_resolved_file_means_the_same(name):
+    model = Model.load(name)
+    events = [event | {"step": k + 1} for k, event in enumerate(model.table["events"])]
+    model = model.override({"stimuli.count": 3000, "steps": len(events) + 2, "events": events})
     experiment = Experiment.prepare(model)
-    assert experiment.run().steps == 2
+    sim = experiment.run()
+    assert sim.steps == len(events) + 2
+    assert [step for step, _ in sim.changes] == [event["step"] for event in events]
     assert Model(tomllib.loads(experiment.model.to_toml())) == experiment.model
 
 
@@ -113,7 +117,7 @@ def test_naming_another_rule_drops_the_old_settings():
 )
 def test_mistakes_are_caught_before_the_run(changes, message):
     with pytest.raises(cs.CortexsimError, match=message):
-        Experiment.prepare(TINY.override(changes))
+        Experiment.prepare(TINY.override(changes)).simulation()
 
 
 KEYS = [

@@ -137,7 +137,7 @@ class Experiment:
 
         def limit() -> int:
             since = sim.changes[-1][0] if sim.changes else 0
-            return max((since + sim.learning.step_limit if last is None else last) - sim.steps, 0)
+            return max((since + sim.step_limit if last is None else last) - sim.steps, 0)
 
         for event in self.events[sim.annotations["events_done"] :]:
             if event.step is None:

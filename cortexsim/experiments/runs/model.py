@@ -30,12 +30,14 @@ DEFAULTS: Table = {
     "precision": "exact",
     "stimuli": {},
     "rule": {"name": "santana"},
-    "learning": {"name": "accelerated"},
-    "decorrelation": {"name": "symmetric"},
+    "learning": {},
+    "decorrelation": {},
     "schedule": {},
     "monitors": {},
     "events": [],
 }
+# An empty table leaves the choice to the rule and the stimuli. Settings without a name are for:
+UNNAMED = {"rule": "santana", "learning": "accelerated", "decorrelation": "symmetric"}
 SECTIONS = [key for key, default in DEFAULTS.items() if isinstance(default, dict)]
 
 
@@ -159,11 +161,10 @@ def _checked(given: Table, base: Path) -> Table:
     checks.choice("precision", table["precision"], PRECISIONS)
     table["stimuli"] = stimulus_tables.checked(table["stimuli"], base)
     inhibitory = table["decorrelation"].get("graph")
-    for kind in settings.KINDS:
+    for kind in (kind for kind in settings.KINDS if table[kind]):
         # A graph is only a spec here. It is built with the others, when the run is prepared.
-        made = settings.build(
-            kind, {k: None if k == "graph" else v for k, v in table[kind].items()}
-        )
+        options = {k: None if k == "graph" else v for k, v in table[kind].items()}
+        made = settings.build(kind, {"name": UNNAMED[kind]} | options)
         table[kind] = _present(settings.table(kind, made) or {})
     if inhibitory is not None:
         table["decorrelation"]["graph"] = topology.absolute_spec(inhibitory, base)
@@ -209,7 +210,7 @@ def _merged(section: str, old: Table, given: Table) -> Table:
     if section == "stimuli":
         return stimulus_tables.changed(old, given)
     if section in settings.KINDS and given.get("name") is not None:
-        same = settings.canonical_name(section, given["name"]) == old["name"]
+        same = settings.canonical_name(section, given["name"]) == old.get("name")
         return (old if same else {}) | given
     return old | given
 
