@@ -20,6 +20,7 @@ LIMITS = {
     "bytes in a graph file": 2**30,
     "bytes in a small file": 2**26,
 }
+_BYTES_PER_EDGE = 500  # networkx keeps a dictionary for each
 
 
 def require_within(what: str, amount: float, remedy: str) -> None:
@@ -35,6 +36,14 @@ def require_memory(size: float, purpose: str, remedy: str) -> None:
             f"{purpose} would need {size / 2**30:.1f} GB of memory, "
             f"and {free / 2**30:.1f} GB is available. {remedy}"
         )
+
+
+def require_room(nodes: float, edges: float = 0) -> None:
+    """Refuse a graph that is past the limits or would not fit in memory."""
+    require_within("neurons", nodes, "Use a smaller graph.")
+    remedy = "Use fewer neurons or sparser wiring."
+    require_within("edges", edges, remedy)
+    require_memory(edges * _BYTES_PER_EDGE, f"A graph of {int(edges):,} edges", remedy)
 
 
 def available_memory() -> int:

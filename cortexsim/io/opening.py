@@ -45,11 +45,6 @@ def reading(path: PathLike, kind: str, limit: str = "bytes in a file") -> Iterat
         raise
     except MemoryError as error:
         raise LimitError(f"{path} does not fit in memory. Use a smaller file.") from error
-    except UnicodeDecodeError as error:
-        raise DataError(
-            f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8) or, "
-            "if it is in another format, give it that format's extension."
-        ) from error
     except Exception as error:
         cause = str(error).strip().partition("\n")[0][:200].rstrip(".") or type(error).__name__
         raise DataError(

@@ -1,5 +1,6 @@
 """Samples that come as a matrix, one in each row: from an array, or from a file."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
@@ -13,9 +14,10 @@ from cortexsim.errors import DataError, SettingError
 from cortexsim.io.arrays import ARRAY_FORMATS
 from cortexsim.io.image_files import DECODERS
 from cortexsim.io.opening import suffix
+from cortexsim.io.tables import read_table
 from cortexsim.stimuli import values
 from cortexsim.stimuli.sources import Files, Raw, Record, Source
-from cortexsim.stimuli.tabular import read_samples
+from cortexsim.stimuli.tabular import samples_in
 from cortexsim.stimuli.variables import read_variable
 
 
@@ -69,11 +71,15 @@ class SampleFile(Source):
                 "Use --images (in Python, from_images)."
             )
         is_table = suffix(path) not in ARRAY_FORMATS
-        for name in ("variable",) if is_table else ("sheet", "columns"):
+        for name in ("variable",) if is_table else ("sheet", "columns", "header", "decimal"):
             if getattr(self, name) is not None:
                 raise SettingError(f"{name} does not apply to a file like {path}. Leave it out.")
         if is_table:
-            matrix, notes = read_samples(path, self.sheet, self.columns)
+            header = None if self.header is None else checks.flag("header", self.header)
+            if self.decimal is not None:
+                checks.choice("decimal mark", self.decimal, ("point", "comma"))
+            table = read_table(path, "samples", self.sheet, self.decimal)
+            matrix, notes = samples_in(table, self.columns, header)
         elif len(found := read_variable(path, self.variable, least=2)) == 1:
             matrix, notes = found[0], []
         else:
@@ -81,7 +87,28 @@ class SampleFile(Source):
                 f"{path} holds {len(found) or 'no'} matrices of numbers. "
                 "Save a single one, with a sample in each row."
             )
+        if self._has_samples_last(matrix.shape, path):
+            notes.append(f"The samples lie along the last axis of {path.name}.")
+            if self.patch_shape and suffix(path) == ".mat" and matrix.ndim == 2:
+                sides = patch_shape_of(matrix.T.shape, self.patch_shape) or ()
+                matrix = matrix.reshape(*sides, -1, order="F")  # as MATLAB's reshape folds them
+            matrix = np.moveaxis(matrix, -1, 0)
         return own_samples(matrix, self.whiten, str(path)), matrix.shape, notes
+
+    def _has_samples_last(self, shape: tuple[int, ...], path: Path) -> bool:
+        if self.sample_axis is not None:
+            return checks.integer("sample_axis", self.sample_axis, -1, len(shape) - 1) != 0
+        # Columns of 16×16 pixels are pictures, however few; but 400 and 10,000 are round counts.
+        squares = [math.isqrt(size) ** 2 == size for size in shape]
+        are_pictures = squares == [True, False] and shape[0] >= 64 and shape[0] % 100
+        if suffix(path) != ".mat" or (shape[0] >= shape[-1] and not are_pictures):
+            return False
+        if len(shape) == 3 and shape[0] == shape[1]:
+            return True
+        raise DataError(
+            f"The array in {path} has the shape {shape}. Set stimuli.sample_axis (in Python, "
+            "sample_axis) to -1 if each column is a sample, or to 0 if each row is."
+        )
 
     def draw(self) -> Raw:
         return self.read()[0], None

@@ -13,7 +13,7 @@ from cortexsim.topology.networks import (
     sphere,
     unconnected,
 )
-from cortexsim.topology.readers import read
+from cortexsim.topology.reading import read
 from cortexsim.topology.sheets import centre_surround, grid, hexagonal, layered, patchy, torus
 from cortexsim.topology.specs import absolute_spec, build, relocated_spec, spec_files, with_options
 from cortexsim.topology.transforms import (

@@ -8,19 +8,9 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from cortexsim._util import limits
+from cortexsim._util.limits import require_room
 from cortexsim.errors import GraphError
 from cortexsim.topology.wiring import Wiring
-
-_BYTES_PER_EDGE = 500  # networkx keeps a dictionary for each
-
-
-def require_room(nodes: float, edges: float = 0) -> None:
-    """Refuse a graph that is past the limits or would not fit in memory."""
-    limits.require_within("neurons", nodes, "Use a smaller graph.")
-    remedy = "Use fewer neurons or sparser wiring."
-    limits.require_within("edges", edges, remedy)
-    limits.require_memory(edges * _BYTES_PER_EDGE, f"A graph of {int(edges):,} edges", remedy)
 
 
 def placed(name: str, labels: Sequence[Hashable], points: np.ndarray) -> nx.Graph:

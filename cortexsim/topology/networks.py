@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 
 from cortexsim._util import checks
+from cortexsim.io.graphs.meshes import triangle_sides
 from cortexsim.topology.assembly import connect, placed, require_room
 from cortexsim.topology.sheets import grid, pairs_within, random_source, sheet
 
@@ -119,12 +120,6 @@ def unconnected(rows: int, cols: int | None = None) -> nx.Graph:
         return sheet("none", rows, cols)
     n = _count(rows)
     return placed(f"none:{n}", range(n), _block(n))
-
-
-def triangle_sides(triangles: np.ndarray) -> np.ndarray:
-    """The distinct sides (edges, 2) of a mesh's triangles (faces, 3)."""
-    sides = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
-    return np.unique(sides[sides[:, 0] != sides[:, 1]], axis=0)
 
 
 def _count(n: int, least: int = 1) -> int:

@@ -18,7 +18,7 @@ import networkx as nx
 from cortexsim._util import checks
 from cortexsim.errors import GraphError
 from cortexsim.topology.catalogue import GENERATORS, TRANSFORMS
-from cortexsim.topology.readers import read
+from cortexsim.topology.reading import read
 
 _FILE_OPTIONS = ("labels", "positions")
 
@@ -68,7 +68,7 @@ def build(spec: str | os.PathLike[str], seed: int = 0) -> nx.Graph:
     graph = _read(parsed.source, options) if parsed.is_file else _generate(parsed, options, seed)
     for step in steps:
         graph = step(graph)
-    graph.name = str(parsed)
+    graph.name = relocated_spec(str(parsed), lambda path: path.name)  # Names get shared.
     return graph
 
 

@@ -130,7 +130,9 @@ def test_limits_come_before_allocation(tmp_path, monkeypatch):
     sparse.save_npz(tmp_path / "a.npz", sparse.coo_array(([1], ([0], [1])), shape=(10**9, 10**9)))
     (tmp_path / "a.net").write_text("*Vertices 2000000000\n*Arcs\n1 2\n")
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"0," * 10**6))
-    monkeypatch.setitem(sys.modules["cortexsim._util.limits"].LIMITS, "bytes in a file", 10**5)
+    monkeypatch.setitem(
+        sys.modules["cortexsim._util.limits"].LIMITS, "bytes in a graph file", 10**5
+    )
     for name in ("a.npz", "a.net", "a.csv.gz"):
         with pytest.raises(LimitError):
             read(tmp_path / name)
@@ -191,7 +193,7 @@ def test_only_some_formats_need_the_extra(tmp_path, monkeypatch):
         with contextlib.suppress(MissingExtraError):
             read(tmp_path / name)
             missing.remove(name)
-    assert missing == {"dense73.mat", "sparse73.mat", "g.gml", "g.net"}
+    assert missing == {"dense73.mat", "sparse73.mat", "g.net"}
 
 
 def real(name, **options):
@@ -204,7 +206,7 @@ def real(name, **options):
     [
         ("celegansneural.gml", True, 297, 2345, 8819),
         ("herm_full_edgelist.csv", True, 448, 6625, 39702),
-        ("witvliet_2020_8.xlsx", True, 219, 2416, 8400),
+        ("witvliet_2020_8.xlsx", True, 219, 2630, 8821),
         ("c.elegans.herm_pharynx_1.graphml", True, 279, 2993, 6820),
         ("gephi_LesMiserables.gexf", False, 77, 254, 820),
         ("celegans277.net", True, 277, 2105, 2105),

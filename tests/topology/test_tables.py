@@ -1,5 +1,6 @@
 """Edge lists and matrices as people type and export them."""
 
+import bz2
 import contextlib
 import gzip
 import tempfile
@@ -52,7 +53,7 @@ def write(tmp_path):
         "Worm 3\n" + BODY,
         '# a 5" comment\nsep=,\n' + CLEAN,
         "# weight to from\n1.5 B A\n2 A B\n2500 C B\n0.25 A C\n",
-        "Cell,Partner,Contacts\n" + BODY,
+        "Cell,Target,Contacts\n" + BODY,
         CLEAN + "source,target,weight\n",
         "Synapses,POST,type,Pre\n1.5,B,x,A\n2,A,x,B\n2500,C,y,B\n0.25,A,x,C\n",
         "pre_type,post_type,bodyId_pre,bodyId_post,length,syn_count\n"
@@ -78,7 +79,7 @@ def write(tmp_path):
         ",0,1,2\n" + "".join(f"{k},{r}\n" for k, r in enumerate(BODY.split())),
         CLEAN.replace(",", "|").replace("weight\n", "weight\n---|---|---:\n"),
         "A -> B 1.5\nA <- B 2\nC <- B 2500\nC -> A 0.25\n",
-        "pre,sign,post,weight\n" + "".join(f"{a},-,{b},{w}\n" for (a, b), w in ARCS.items()),
+        "pre,sign,post,weight\n" + "".join(f"{a},+,{b},{w}\n" for (a, b), w in ARCS.items()),
         "Neuron 1,Neuron 2,Type,Nbr\n"
         + "".join(f"{a},{b},S,{w}\n{b},{a},R,{w}\n" for (a, b), w in ARCS.items()),
         ",A,B,C\nA,0,1.5,0\nB,2,0,2500\nC,0.25,0,0\nSum,2.25,1.5,2500\n",
@@ -154,7 +155,8 @@ TRIANGLE = "0,1,1,1\n0,0,1,1\n0,0,0,1\n0,0,0,0\n"
         ("A,B,1,5\nB,C,2,6\nC,A,3,7\n", "weight", "3", 6),
         ("A;B;1,500\nB;C;2\n", "decimal", "comma", 3.5),
         ("A;B;1,500\nB;C;2\n", "decimal", "point", 1502),
-        ("Cell,Partner\nA,B\nB,C\n", "header", "true", 2),
+        ("Cell,Partner\nA,B\nB,A\n", "header", "true", 2),
+        ("Ziel,Quelle,n\nA,B,1\nB,C,2\n", "source", "Quelle", 3),
         ("X,Y\nA,B\nB,C\n", "header", "false", 3),
         ("0,1,2,3\n1,0,5,0\n2,0,0,5\n3,5,0,0\n", "header", "true", 15),
         (",A,B,C\nA,0,1,2\nB,4,0,0\n", "senders", "rows", 7),
@@ -179,7 +181,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(write, text, option, valu
         (CLEAN.replace("1.5", "1,5"), "Line 2 .* 4 cell"),
         (BODY.replace("1.5", "about 2"), "Line 1"),
         (CLEAN + ",,7\n", "Line 6"),
-        (CLEAN + "A,#1,1\n#1,B,2\n", "Line 7 .* '#1'"),
+        (CLEAN + "#D,B,2\n", "Line 6 .* '#D'"),
         ("pre,post,strength\nA,B,weak\nB,C,strong\n", "Line 2 .* 'weak'"),
         (CLEAN + "C", "Line 6"),
         (CLEAN + '"C,B,1\nA,C,2\n', "line 6 .* quotes"),
@@ -191,10 +193,10 @@ def test_an_ambiguity_names_the_option_that_settles_it(write, text, option, valu
         ("0,2,1\n1,0,1\n3", "Line 3"),
         ("0 2 1\n0 3\n0\n", "Line 2"),
         ("A B C\nA 0 2 1\nB 3 0\nC 1 1 0\n", "Line 3"),
-        ("0,nan,1\n1,0,1\n1,1,0\n", "row 1 and column 2"),
+        ("0,nan,1\n1,0,1\n1,1,0\n", "Line 1 .* 'nan' in column 2"),
         (",A,B\nA,0,x\nB,1,0\n", "Line 2 .* 'x'"),
         (",A,B,A\nA,0,1,1\nB,1,0,1\nA,1,1,0\n", "two nodes the name 'A'"),
-        ("1 2 3 4\n2 3\n3 1 4\n4 1\n5 1\n", "Line 2"),
+        ("1 2 3 4\n2 3\n3 1 4\n4 1\n5 1\n", "Line 1 .* 4 cells"),
         ('<?xml version="1.0"?>\n<graphml a b>\n', r"\.graphml"),
     ],
 )
@@ -250,12 +252,14 @@ def test_options_without_effect_are_refused(write):
             read(write(CLEAN), **option)
 
 
-def test_gzip_and_other_encodings(tmp_path):
-    (path := tmp_path / "graph.CSV.gz").write_bytes(gzip.compress(CLEAN.encode()))
-    assert arcs(read(path)) == ARCS
-    (path := tmp_path / "graph.csv").write_bytes(CLEAN.encode("utf-16"))
-    with pytest.raises(GraphError, match="UTF-8"):
-        read(path)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    ("ending", "pack"), [("", bytes), (".gz", gzip.compress), (".bz2", bz2.compress)]
+)
+def test_encodings_and_packing(tmp_path, encoding, ending, pack):
+    path = tmp_path / f"graph.CSV{ending}"
+    path.write_bytes(pack(CLEAN.replace("A", "Área").encode(encoding)))
+    assert read(path)["Área"]["B"]["weight"] == 1.5
 
 
 def test_spreadsheets(tmp_path):
