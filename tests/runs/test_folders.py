@@ -187,9 +187,7 @@ def test_results_do_not_hold_the_home_folder(out, home):
     Image.open("project/photos/a.png").rotate(90).save("../b.png")
     both = f"stimuli.images=['{home.parent / 'b.png'}', '~/project/photos']"
     for flags in ([], ["--set", both, "--overwrite"]):
-        assert (
-            main([*RUN[:2], "--graph=ring:4", f"--out={out}", *flags]) == main(["report", out]) == 0
-        )
+        assert main([*RUN[:2], f"--out={out}", *flags]) == main(["report", out]) == 0
         assert not [path for path in contents(paths.expanded(out)) if b"alice" in path.read_bytes()]
     cs.load(f"{out}/result.npz").save("~/copy.npz")
     assert cs.load("copy.npz").stimuli.samples.shape[0] == 500

@@ -78,6 +78,13 @@ def test_paths_are_relative_to_the_model_file(tmp_path):
     assert experiment.stimuli.count == 500
 
 
+def test_learning_and_decorrelation_are_left_open_unless_set():
+    assert Model().table["learning"] == Model().table["decorrelation"] == {}
+    assert "learning" not in Model().to_toml()
+    assert TINY.table["learning"]["name"] == "accelerated"
+    assert TINY.override({"learning": "online"}).table["learning"]["name"] == "online"
+
+
 def test_unwhitened_patches_keep_every_pixel():
     stimuli = Experiment.prepare(TINY.override({"stimuli.whiten": False})).stimuli
     assert stimuli.dims == 64
