@@ -165,7 +165,7 @@ class Setup:
         if given is None:
             rng = np.random.default_rng([self.seed, Stream.WEIGHTS])
             with threads.serial_blas():
-                given = rule.initial_weights(self.stimuli, shape[0], rng)
+                given = rule.initial_weights(self.graph, self.stimuli, rng)
                 if self.competition.in_pairs:
                     return unit(orthonormalized(given))
         try:

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+import networkx as nx
 import numpy as np
 
 from cortexsim.learning import Accelerated, Decaying, Learning
@@ -102,9 +103,11 @@ class Rule:
         """The new values of those variables, after a step."""
         return {}
 
-    def initial_weights(self, stimuli: Stimuli, count: int, rng: np.random.Generator) -> np.ndarray:
-        """(count, dims): by default, random directions."""
-        return rng.normal(size=(count, stimuli.dims)) / (
+    def initial_weights(
+        self, graph: nx.Graph, stimuli: Stimuli, rng: np.random.Generator
+    ) -> np.ndarray:
+        """(neurons, dims): by default, random directions."""
+        return rng.normal(size=(len(graph), stimuli.dims)) / (
             1 if self.unit_weights else stimuli.dims**0.5
         )
 

@@ -5,6 +5,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+import networkx as nx
 import numpy as np
 
 from cortexsim._util import checks
@@ -50,11 +51,13 @@ class BCM(Rule):
     def adapt(self, threshold: np.ndarray, power: np.ndarray) -> Values:
         return {"threshold": threshold + (power - threshold) / self.memory}
 
-    def initial_weights(self, stimuli: Stimuli, count: int, rng: np.random.Generator) -> np.ndarray:
+    def initial_weights(
+        self, graph: nx.Graph, stimuli: Stimuli, rng: np.random.Generator
+    ) -> np.ndarray:
         """A few samples added up, since a neuron that answers to none would never learn."""
-        x = stimuli.samples[rng.integers(stimuli.count, size=(3, count))].astype(float)
+        x = stimuli.samples[rng.integers(stimuli.count, size=(3, len(graph)))].astype(float)
         return np.asarray(
-            (x * rng.random((3, count, 1))).mean(0) / ((length(x) ** 2).mean() + 1e-60)
+            (x * rng.random((3, len(graph), 1))).mean(0) / ((length(x) ** 2).mean() + 1e-60)
         )
 
     def coupling(self, wiring: Wiring) -> float:

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
+import networkx as nx
 import numpy as np
 from scipy.sparse import csgraph
 
@@ -14,6 +15,7 @@ from cortexsim.errors import GraphError
 from cortexsim.learning import Decaying, Learning
 from cortexsim.rules.base import Rule, Values
 from cortexsim.stimuli import Stimuli
+from cortexsim.topology.layout import positions
 from cortexsim.topology.wiring import Wiring
 
 
@@ -25,12 +27,12 @@ class Kohonen(Rule):
     the edges, whatever their weights, to a distance of 2σ.
 
     Attributes:
-        width, final_width: σ at the start and at the end of learning. By default it starts at half
-            the graph's diameter, since a map that starts narrower may stay twisted.
+        width, final_width: σ at the start and at the end of learning. By default it starts at a
+            quarter of the graph's diameter.
     """
 
     width: float | None = None
-    final_width: float = 0.85
+    final_width: float = 0.9
     needs_white: ClassVar[bool] = False
     unit_weights: ClassVar[bool] = False
     drive: ClassVar[str] = "distance"
@@ -69,8 +71,18 @@ class Kohonen(Rule):
     def objective(self, u: np.ndarray, y: np.ndarray, v: np.ndarray, won: np.ndarray) -> np.ndarray:
         return u * won
 
-    def initial_weights(self, stimuli: Stimuli, count: int, rng: np.random.Generator) -> np.ndarray:
-        return stimuli.samples[rng.integers(stimuli.count, size=count)]
+    def initial_weights(
+        self, graph: nx.Graph, stimuli: Stimuli, rng: np.random.Generator
+    ) -> np.ndarray:
+        """The graph laid along the samples' principal axes. A random start often stays twisted."""
+        x = stimuli.samples[rng.integers(stimuli.count, size=1000)].astype(float)
+        layout, axes = (np.linalg.svd(a - a.mean(axis=0), False) for a in (positions(graph), x))
+        rank = min(len(layout.S), len(axes.S))
+        spread = axes.S[:rank, None] * axes.Vh[:rank] * math.sqrt(len(graph) / len(x))
+        noise = 0.3 * (rng.choice(x, len(graph)) - x.mean(axis=0))
+        return np.asarray(
+            x.mean(axis=0) + (layout.U * (layout.S > 1e-9))[:, :rank] @ spread + noise
+        )
 
     def learning(self, stimuli: Stimuli, neurons: int) -> Learning:
         batch = max(neurons, 128)
@@ -84,7 +96,7 @@ class Kohonen(Rule):
         for _ in range(2):
             hops = csgraph.dijkstra(edges, directed=False, indices=start, unweighted=True)
             start = np.nan_to_num(hops, posinf=0).argmax()
-        return replace(self, width=max(hops[start] / 2, self.final_width))
+        return replace(self, width=max(hops[start] / 4, self.final_width))
 
     def accept(self, wiring: Wiring) -> None:
         if (wiring.incoming.data < 0).any():
