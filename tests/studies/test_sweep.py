@@ -247,5 +247,17 @@ def test_what_is_shared_holds_no_absolute_path(tiny, tmp_path, monkeypatch):
     assert results.estimate("kurtosis", {"graph": str(files[0])}) is not None
     out = tmp_path / "out"
     assert [row["graph"] for row in table(out)] == ["left/g.csv", "right/g.csv", "gone.csv"]
-    for file in (file for file in out.rglob("*") if file.is_file() and file.suffix != ".npz"):
+    for file in (file for file in out.rglob("*") if file.is_file()):
         assert tmp_path.name.encode() not in file.read_bytes() + bytes(file.relative_to(out))
+
+
+def test_a_moved_project_still_finds_its_samples(tiny, tmp_path):
+    project = tmp_path / "before"
+    project.mkdir()
+    np.save(project / "x.npy", np.random.default_rng(0).laplace(size=(300, 12)))
+    model = tiny.override({"stimuli.samples": str(project / "x.npy")})
+    (row,) = sweep(model, out=project / "out", workers=1).rows
+    moved = project.rename(tmp_path / "after")
+    assert len(cs.load(moved / "out" / row["folder"] / "result.npz").stimuli.samples) > 200
+    model = tiny.override({"stimuli.samples": str(moved / "x.npy")})
+    assert sweep(model, out=moved / "out", workers=1).reused == 1

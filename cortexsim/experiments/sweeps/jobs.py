@@ -85,7 +85,7 @@ def perform(job: Job, threads: int, stimuli: Shared) -> Product:
         settings = job.experiment.model.seen_from(job.folder)
         sim.annotations |= {"model": settings, "fingerprint": job.fingerprint}
         with tempfile.TemporaryDirectory() as scratch:
-            sim.save(Path(scratch, RESULT))
+            sim.save(Path(scratch, RESULT), base=job.folder)
             result = Path(scratch, RESULT).read_bytes()
         measures = analysis.measure(sim)
     except Exception as error:
