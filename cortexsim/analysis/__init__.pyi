@@ -1,3 +1,11 @@
+from .channels import Colours as Colours
+from .channels import Eyes as Eyes
+from .channels import Motion as Motion
+from .channels import colour_preferences as colour_preferences
+from .channels import eye_preferences as eye_preferences
+from .channels import motion_preferences as motion_preferences
+from .columns import Spectrum as Spectrum
+from .columns import map_spectrum as map_spectrum
 from .cortical_map import CorticalMap as CorticalMap
 from .cortical_map import NotApplicable as NotApplicable
 from .gabor import Gabors as Gabors
@@ -13,6 +21,8 @@ from .neighbourhood import Neighbourhood as Neighbourhood
 from .nulls import NullTest as NullTest
 from .order import Order as Order
 from .order import basis_correlation as basis_correlation
+from .order import clustering as clustering
+from .order import direction_clustering as direction_clustering
 from .order import frequency_order as frequency_order
 from .order import orientation_order as orientation_order
 from .order import pair_order as pair_order
@@ -23,6 +33,7 @@ from .order import retinotopy as retinotopy
 from .order import weight_order as weight_order
 from .orientation_maps import OrientationMap as OrientationMap
 from .orientation_maps import Pinwheels as Pinwheels
+from .orientation_maps import crossing_angle as crossing_angle
 from .orientation_maps import orientation_map as orientation_map
 from .orientation_maps import pinwheel_density as pinwheel_density
 from .pooling import phase_modulation as phase_modulation
@@ -34,6 +45,8 @@ from .responses import Sparseness as Sparseness
 from .responses import energy_correlations as energy_correlations
 from .responses import largest_cosines as largest_cosines
 from .responses import sparseness as sparseness
+from .spectra import Preferences as Preferences
+from .spectra import spectral_preferences as spectral_preferences
 from .stability import Stability as Stability
 from .stability import rotation_stability as rotation_stability
 from .tuning import Tuning as Tuning

@@ -1,7 +1,8 @@
 """What the measures and plots need of a simulation, frozen at one moment."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeAlias
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -12,6 +13,8 @@ from cortexsim.errors import CortexsimError, DataError
 
 if TYPE_CHECKING:
     from cortexsim.simulation import Simulation
+
+PROBED_PAIRS, PROBE_SCENES = 300, 4000
 
 
 class NotApplicable(CortexsimError):
@@ -25,8 +28,8 @@ class CorticalMap:
     Attributes:
         graph: the wiring.
         weights: (neurons, dims), in the coordinates of the stimuli, which are usually whitened.
-        filters: (neurons, pixels), the weights as they apply to pixels.
-        basis: (neurons, pixels), the pattern that each neuron stands for.
+        filters: (neurons, channels × pixels), the weights as they apply to pixels.
+        basis: (neurons, channels × pixels), the pattern that each neuron stands for.
         patch_shape: (height, width), or None where the stimuli are not images.
         samples: (samples, dims), stimuli to measure responses on, or None.
         samples_note: where those samples come from, or why there are none.
@@ -34,6 +37,11 @@ class CorticalMap:
         planted: the graph that those sources were planted on; by default `graph`.
         alive: (neurons,) booleans, False where lesioned; by default where the weights are zero.
         competitive: whether the weights are prototypes, of which the nearest to a sample wins.
+        layout: what the channels are; None for a single grey one.
+        centres: (neurons, 2), where each neuron's own window lies in the scene, or None if all
+            see the same patch.
+        drives: (probed neurons, scenes), responses that stand in for `samples` on such a sheet.
+        changes: (step, description) of each event so far.
     """
 
     graph: nx.Graph
@@ -47,14 +55,21 @@ class CorticalMap:
     planted: nx.Graph | None = None
     alive: np.ndarray = None  # type: ignore[assignment]
     competitive: bool = False
+    layout: Any = None
+    centres: np.ndarray | None = None
+    drives: np.ndarray | None = None
+    changes: tuple[tuple[int, str], ...] = ()
 
     def __post_init__(self) -> None:
         for name in ("weights", "filters", "basis"):
             object.__setattr__(self, name, rows(name, getattr(self, name), len(self.graph)))
         alive = self.weights.any(axis=1) if self.alive is None else self.alive
         object.__setattr__(self, "alive", node_mask(alive, len(self.graph)))
+        if self.centres is not None:
+            object.__setattr__(self, "centres", rows("centres", self.centres, len(self.graph)))
+        channels = 1 if self.layout is None else len(self.layout.channels)
         if self.patch_shape is not None:
-            as_images(self.basis, self.patch_shape)
+            as_images(self.basis, self.patch_shape, channels)
 
     @classmethod
     def of(cls, source: "Source", *, samples: bool = True) -> "CorticalMap":
@@ -72,9 +87,16 @@ class CorticalMap:
             *(source.graph, source.weights, source.filters, source.basis, stimuli.patch_shape),
             alive=source.alive,
             competitive=getattr(source.rule, "drive", None) == "distance",
+            layout=getattr(stimuli, "layout", None),
+            centres=getattr(source, "centres", None),
+            changes=tuple(source.changes),
         )
         if not samples:
             return cortex
+        if cortex.retinotopic:
+            drives = source.held_out_drives(cortex.probed, PROBE_SCENES).T  # type: ignore
+            note = f"Responses were measured on held-out scenes, in {len(drives):,} neurons."
+            return replace(cortex, drives=drives, samples_note=note)
         shown, which = stimuli.held_out, "held-out samples"
         if shown is None:
             shown, which = stimuli.samples, "the training samples: none are held out"
@@ -85,6 +107,47 @@ class CorticalMap:
             truth=stimuli.truth,
             planted=stimuli.planted_on,
         )
+
+    @property
+    def retinotopic(self) -> bool:
+        """Whether each neuron has its own window on a scene."""
+        return self.centres is not None
+
+    @property
+    def kind(self) -> str:
+        """What the channels are: "grey", "eyes", "colour" or "frames"."""
+        return "grey" if self.layout is None else self.layout.kind
+
+    @cached_property
+    def probed(self) -> np.ndarray:
+        """The rows of the neurons that get Gabor fits, tuning curves and responses.
+
+        That is all of them or, on a retinotopic sheet, a fixed sample with a neighbour of each.
+        """
+        if not self.retinotopic or len(self.graph) <= 2 * PROBED_PAIRS:
+            return np.arange(len(self.graph))
+        labels, rng = list(self.graph), np.random.default_rng(0)
+        chosen = np.flatnonzero(self.alive)[sample(self.alive.sum(), PROBED_PAIRS)]
+        row = {label: k for k, label in enumerate(labels)}
+        around = ([row[other] for other in nx.all_neighbors(self.graph, labels[k])] for k in chosen)
+        partners = [rng.choice(sorted(others)) for others in around if others]
+        return np.union1d(chosen, partners).astype(int)
+
+    def for_all(self, values: np.ndarray) -> np.ndarray:
+        """Values of the probed neurons as values of all, with NaN for the rest."""
+        everyone = np.full((len(self.graph), *values.shape[1:]), np.nan)
+        everyone[self.probed] = values
+        return everyone
+
+    def images(self, field: str) -> np.ndarray:
+        """The "basis" or the "filters" as (neurons, channels, height, width)."""
+        return as_images(self.fields(field), self.patch_shape)
+
+    def strongest_channel(self, field: str, neurons: np.ndarray | None = None) -> np.ndarray:
+        """(neurons, pixels): of each probed or given neuron, the channel with the most energy."""
+        images = self.images(field)[self.probed if neurons is None else neurons]
+        best = (images**2).sum(axis=(2, 3)).argmax(axis=1)
+        return images[np.arange(len(images)), best].reshape(len(images), -1)
 
     def fields(self, field: str) -> np.ndarray:
         """The "basis" or the "filters", by name."""
@@ -109,17 +172,30 @@ def rows(name: str, values: object, count: int | None = None) -> np.ndarray:
     return array
 
 
-def as_images(fields: np.ndarray, patch_shape: tuple[int, int] | None) -> np.ndarray:
-    """(neurons, pixels) fields as (neurons, height, width)."""
+def as_images(
+    fields: np.ndarray, patch_shape: tuple[int, int] | None, channels: int | None = None
+) -> np.ndarray:
+    """(neurons, channels × pixels) fields as (neurons, channels, height, width)."""
     if patch_shape is None:
         raise NotApplicable("The stimuli are not images.")
     fields = rows("fields", fields)
-    if len(patch_shape) != 2 or np.prod(patch_shape) != fields.shape[1]:
+    found, left_over = divmod(fields.shape[1], max(1, int(np.prod(patch_shape))))
+    if len(patch_shape) != 2 or left_over or channels not in (None, found):
         raise DataError(
-            f"Fields of {fields.shape[1]} values are not patches of shape {patch_shape}. "
-            "Pass the basis or the filters, with the stimuli's patch_shape."
+            f"Fields of {fields.shape[1]} values are not {channels or 'whole'} channel(s) of shape "
+            f"{patch_shape}. Pass the basis or the filters, with the stimuli's patch_shape."
         )
-    return fields.reshape(-1, *patch_shape)
+    return fields.reshape(len(fields), found, *patch_shape)
+
+
+def sample(count: int, most: int) -> np.ndarray:
+    """Indices of all `count` things, or of a fixed random sample that knows nothing of the map.
+
+    A smaller sample is part of every larger one.
+    """
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
 
 
 def unit_rows(array: np.ndarray) -> np.ndarray:

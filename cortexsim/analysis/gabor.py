@@ -12,7 +12,7 @@ import numpy as np
 from cortexsim._util import threads
 from cortexsim.analysis import gabor_solver as solver
 from cortexsim.analysis.cortical_map import unit_rows
-from cortexsim.analysis.tuning import patches
+from cortexsim.analysis.tuning import striped_images
 
 LEAST_R2 = 0.5
 PIXELS_AT_ONCE = 2**14
@@ -71,7 +71,7 @@ def fit_gabors(fields: np.ndarray, patch_shape: tuple[int, int] | None) -> Gabor
     A fit is good if R² is at least 0.5, and its stripes are neither finer than the pixels can
     show nor so coarse that the field is a round blob with no orientation.
     """
-    images = patches(fields, patch_shape)
+    images = striped_images(fields, patch_shape, 1)[:, 0]
     height, width = images.shape[1:]
     best, fitted, r2 = _fit(images)
     angle, frequency = best[:, solver.ANGLE], best[:, solver.FREQUENCY]

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from cortexsim._util import limits
-from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable, rows, unit_rows
+from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable, rows, sample, unit_rows
 from cortexsim.analysis.neighbourhood import Neighbourhood
-from cortexsim.analysis.nulls import NullTest
+from cortexsim.analysis.nulls import FULLY_TESTED, NullTest, against_shuffles
 from cortexsim.errors import DataError
 
 if TYPE_CHECKING:
@@ -80,32 +80,57 @@ def map_similarity(a: "Source", b: "Source", seed: int = 0) -> MapSimilarity:
 
     Neurons are compared by the correlation of their responses. It is worked out from filters and
     basis functions, so it still holds, closely, when the maps were whitened separately.
+    On a retinotopic sheet each neuron is compared only with itself.
     """
     a, b = (CorticalMap.of(source, samples=False) for source in (a, b))
     if a.basis.shape[1] != b.basis.shape[1] or a.patch_shape != b.patch_shape:
         raise DataError("The two maps see stimuli of different shapes, so they cannot be compared.")
+    if a.retinotopic or b.retinotopic:
+        return _in_own_windows(a, b, seed)
     (filters_a, basis_a), (filters_b, basis_b) = _unit_fields(a), _unit_fields(b)
     alike = _products(filters_a, basis_b)
     alike *= _products(basis_a, filters_b)
     alike = np.sqrt(alike.clip(0, 1, out=alike), out=alike)
-    origin = Neighbourhood.of(a.graph, a.alive)
+    origin, twin = Neighbourhood.of(a.graph, a.alive), _twins(a, b)
     matching = _match(alike, origin, Neighbourhood.of(b.graph, b.alive), seed)
-
-    living = {
-        node: k for (k, node), alive in zip(enumerate(b.graph), b.alive, strict=True) if alive
-    }
-    twin = np.array([living.get(node, -1) for node in a.graph])
-    shared = origin.among(twin >= 0)
-    nodes = np.flatnonzero(shared.members)
-    by_node = np.where(shared.members, alike[np.arange(len(twin)), twin], np.nan)
-    in_place = None
-    with suppress(NotApplicable):
-        in_place = shared.test(
-            lambda maps: alike[maps[:, nodes], twin[nodes]].sum(axis=1) / max(1, len(nodes)),
-            1,
-            seed,
-        )
+    by_node = np.where(twin >= 0, alike[np.arange(len(twin)), twin], np.nan)
+    nodes = np.flatnonzero(twin >= 0)
+    in_place = _in_place(alike[np.ix_(nodes, twin[nodes])], seed)
     return MapSimilarity(**vars(matching), in_place=in_place, by_node=by_node)
+
+
+def _in_own_windows(a: CorticalMap, b: CorticalMap, seed: int) -> MapSimilarity:
+    """On a sheet a field cannot move to another window, so each neuron is its own partner."""
+    twin = _twins(a, b)
+    nodes = np.flatnonzero(twin >= 0)
+    if a.centres is None or b.centres is None:
+        raise DataError("Only one of the maps is retinotopic, so they cannot be compared.")
+    if not len(nodes) or not np.allclose(a.centres[nodes], b.centres[twin[nodes]]):
+        raise NotApplicable("The two sheets' neurons do not look through the same windows.")
+    (filters_a, basis_a), (filters_b, basis_b) = _unit_fields(a), _unit_fields(b)
+    products = np.vecdot(filters_a, basis_b[twin]) * np.vecdot(basis_a, filters_b[twin])
+    by_node = np.where(twin >= 0, np.sqrt(products.clip(0, 1)), np.nan)
+    some = nodes[sample(len(nodes), FULLY_TESTED)]
+    alike = (filters_a[some] @ basis_b[twin[some]].T) * (basis_a[some] @ filters_b[twin[some]].T)
+    in_place = _in_place(np.sqrt(alike.clip(0, 1)), seed)
+    return MapSimilarity(twin, by_node, float(np.nanmedian(by_node)), None, in_place, by_node)
+
+
+def _twins(a: CorticalMap, b: CorticalMap) -> np.ndarray:
+    """The row in `b` of each of `a`'s nodes, or -1 unless it is alive in both."""
+    living = {node: k for k, node in enumerate(b.graph) if b.alive[k]}
+    return np.where(a.alive, [living.get(node, -1) for node in a.graph], -1)
+
+
+def _in_place(alike: np.ndarray, seed: int) -> NullTest | None:
+    """The mean of a square matrix's diagonal, against shuffles of its rows."""
+    nodes = np.arange(len(alike))
+    with suppress(NotApplicable):
+        return against_shuffles(
+            lambda maps: alike[maps, nodes].sum(axis=1) / max(1, len(nodes)),
+            *([nodes], len(nodes), 1, seed),
+        )
+    return None
 
 
 def _unit_fields(cortex: CorticalMap) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 
 SHUFFLED = "neurons shuffled among nodes"
+MIXED = "channels mixed among neurons"
+# On a retinotopic sheet these come out ordered before anything is learned.
+ORDERED_BY_WINDOWS = ("energy_correlation", "position", "retinotopy")
 
 
 @dataclass(frozen=True)
@@ -103,7 +106,14 @@ MEANINGS = {
         "Whether fields that are next to each other in the image, rather than on the graph, prefer "
         "similar angles.",
         -1,
-        "fields half-turned at random",
+        "fields moved at random",
+    ),
+    "neighbour_angle": Meaning(
+        "Orientation against distance",
+        "orientation difference (degrees)",
+        "Whether neurons side by side on the sheet prefer similar angles, however they are wired. "
+        "With columns the curve rises above chance at half a column spacing, and falls again.",
+        -1,
     ),
     "pinwheel_density": Meaning(
         "Pinwheel density",
@@ -112,6 +122,68 @@ MEANINGS = {
         "noise.",
         0,
         "band-passed noise",
+    ),
+    "ocular_dominance": Meaning(
+        "Ocular dominance",
+        "|ocular dominance| (0 to 1)",
+        "Whether neurons choose one eye, in the seven groups of Hubel and Wiesel.",
+        0,
+        MIXED,
+    ),
+    "ocular_clustering": Meaning(
+        "Clustering of the eyes",
+        "correlation of adjacent neurons",
+        "Whether adjacent neurons prefer the same eye, as in ocular dominance columns.",
+        +1,
+    ),
+    "crossing_angle": Meaning(
+        "Crossing angle",
+        "angle at the eyes' borders (degrees)",
+        "The angle at which contours of equal orientation cross the borders between the eyes. In "
+        "monkeys it leans towards a right angle.",
+        0,
+        "one map slid over the other",
+    ),
+    "disparity": Meaning(
+        "Preferred disparity",
+        "|disparity| (pixels)",
+        "How far apart the two eyes' patterns lie in a binocular neuron, which tunes it to depth.",
+        -1,
+        MIXED,
+    ),
+    "eye_match": Meaning(
+        "Match of the eyes",
+        "angle between the eyes' stripes (degrees)",
+        "Whether a binocular neuron prefers the same orientation through both eyes.",
+        -1,
+        MIXED,
+    ),
+    "colour_index": Meaning(
+        "Colour preference",
+        "colour index (0 to 1)",
+        "How much of each field is colour rather than brightness. Above 0.5 it is mostly chromatic.",
+        0,
+        MIXED,
+    ),
+    "colour_clustering": Meaning(
+        "Clustering of colour",
+        "correlation of adjacent neurons",
+        "Whether the neurons that prefer colour lie together, as in the blobs of V1.",
+        +1,
+    ),
+    "direction_index": Meaning(
+        "Direction index",
+        "direction index (0 to 1)",
+        "How much each neuron prefers stripes that drift one way to those that drift the other.",
+        0,
+        MIXED,
+    ),
+    "direction_clustering": Meaning(
+        "Clustering of direction",
+        "direction difference (degrees)",
+        "Whether adjacent neurons prefer the same direction, beyond sharing an orientation.",
+        -1,
+        "directions reversed at random",
     ),
     "topographic_error": Meaning(
         "Topographic error",
@@ -156,8 +228,26 @@ SCALARS = {
     "phase_modulation_chance": ("Phase modulation of random pools", "phase_modulation", "chance"),
     "wiring_length": ("Wiring length (hops)", "wiring_length", "observed"),
     "wiring_length_chance": ("Wiring length when shuffled (hops)", "wiring_length", "chance"),
+    "neighbour_angle": ("Angle between adjacent neurons (°)", "neighbour_angle", "observed"),
+    "selectivity": ("Median orientation selectivity", "spectra", "selectivity"),
+    "column_spacing": ("Column spacing", "orientation_spectrum", "column_spacing"),
+    "ring": ("Height of the spectrum's ring", "orientation_spectrum", "ring"),
+    "axis_share": ("Share of the spectrum on the sheet's axes", "orientation_spectrum", "axis_share"),
+    "pinwheels": ("Pinwheels", "pinwheel_density", "count"),
     "pinwheel_density": ("Pinwheel density", "pinwheel_density", "observed"),
     "pinwheel_density_noise": ("Pinwheel density of filtered noise", "pinwheel_density", "chance"),
+    "retinal_orientation": ("Orientation difference on the retina (°)", "retinal_orientation", "observed"),
+    "monocular_share": ("Share of monocular neurons", "eyes", "monocular_share"),
+    "left_share": ("Share that the left eye dominates", "eyes", "left_share"),
+    "ocular_clustering": ("Clustering of the eyes (r)", "ocular_clustering", "observed"),
+    "ocular_spacing": ("Spacing of the eyes' columns", "ocular_spectrum", "column_spacing"),
+    "crossing_angle": ("Crossing angle (°)", "crossing_angle", "observed"),
+    "disparity": ("Mean |preferred disparity| (pixels)", "disparity", "observed"),
+    "eye_mismatch": ("Angle between the eyes' stripes (°)", "eye_match", "observed"),
+    "chromatic_share": ("Share of mostly chromatic neurons", "colours", "chromatic_share"),
+    "colour_clustering": ("Clustering of colour (r)", "colour_clustering", "observed"),
+    "direction_share": ("Share of direction-selective neurons", "motion", "selective_share"),
+    "direction_difference": ("Adjacent direction difference (°)", "direction_clustering", "observed"),
     "gabor_r2": ("Median R² of Gabor fits", "gabors", "r2"),
     "gabor_good_share": ("Share of good Gabor fits", "gabor_good_share", ""),
     "circular_variance": ("Median circular variance", "tuning", "circular_variance"),

@@ -1,17 +1,20 @@
 """The results of measuring a map, and the tables and JSON that they make."""
 
+import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from cortexsim._util import checks
+from cortexsim._util import checks, threads
 from cortexsim.analysis import nulls, tuning
 from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable
 from cortexsim.analysis.meanings import MEANINGS, SCALARS
+from cortexsim.errors import LimitError
 
 # Properties of a Gabor fit, and the flag that says for which neurons each can be trusted.
-FEATURES = {
+FITTED = {
     "orientation": "good",
     "frequency": "striped",
     "position": "good",
@@ -20,7 +23,21 @@ FEATURES = {
     "ny": "whole",
 }
 
-# The columns of the table of neurons: the result that each comes from, and its attribute.
+# Other properties of each neuron: the result that each comes from, and its attribute.
+FEATURES = {
+    "selectivity": ("spectra", "selectivity"),
+    "ocular_dominance": ("eyes", "dominance"),
+    "disparity": ("eyes", "disparity"),
+    "eye_mismatch": ("eyes", "mismatch"),
+    "colour_index": ("colours", "index"),
+    "colour_axis": ("colours", "axis"),
+    "direction_index": ("motion", "index"),
+    "direction": ("motion", "direction"),
+    "wins": ("quantization", "wins"),
+    "neighbour_distances": ("neighbour_distances", ""),
+}
+
+# The columns of the table of neurons, given in the same way.
 COLUMNS = {
     "gabor_r2": ("gabors", "r2"),
     "gabor_good": ("gabors", "good"),
@@ -42,8 +59,16 @@ COLUMNS = {
     "kurtosis": ("sparseness", "kurtosis"),
     "sparseness": ("sparseness", "sparseness"),
     "largest_cosine": ("largest_cosines", ""),
-    "share_of_samples_won": ("quantization", "wins"),
-    "distance_to_neighbours": ("neighbour_distances", ""),
+    "selectivity": FEATURES["selectivity"],
+    "ocular_dominance": FEATURES["ocular_dominance"],
+    "disparity_px": FEATURES["disparity"],
+    "eye_mismatch_deg": FEATURES["eye_mismatch"],
+    "colour_index": FEATURES["colour_index"],
+    "colour_axis_deg": FEATURES["colour_axis"],
+    "direction_index": FEATURES["direction_index"],
+    "direction_deg": FEATURES["direction"],
+    "share_of_samples_won": FEATURES["wins"],
+    "distance_to_neighbours": FEATURES["neighbour_distances"],
 }
 # Where the patch cuts a field off these can be anything, so the table leaves them empty.
 NEED_WHOLE_FITS = ("phase", "x", "y", "sigma_across", "sigma_along", "nx", "ny")
@@ -55,25 +80,40 @@ class Measures:
 
     Attributes:
         map: what was measured.
-        field: what the Gabors were fitted to, "basis" or "filters".
+        field: what preferences were read off, "basis" or "filters".
         seed: of the null models.
         results: each measure that applies, by name.
         skipped: the reason for each that does not.
+        pending: how to make each that nobody has asked for yet. `measure` leaves none.
     """
 
     map: CorticalMap
     field: str
     seed: int
-    results: dict[str, Any]
-    skipped: dict[str, str]
+    results: dict[str, Any] = dataclasses.field(default_factory=dict)
+    skipped: dict[str, str] = dataclasses.field(default_factory=dict)
+    pending: dict[str, Callable[[], Any]] = dataclasses.field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Any:
-        if checks.choice("measure", name, [*self.results, *self.skipped]) in self.skipped:
-            raise NotApplicable(self.skipped[name])
+        if name not in self:
+            raise NotApplicable(self.skipped[checks.choice("measure", name, self._names())])
         return self.results[name]
 
-    def __contains__(self, name: object) -> bool:
+    def __contains__(self, name: str) -> bool:
+        if name in self.pending:
+            try:
+                with threads.serial_blas():
+                    self.results[name] = self.pending[name]()
+            except (NotApplicable, LimitError) as reason:
+                self.skipped[name] = str(reason)
+            del self.pending[name]
         return name in self.results
+
+    def complete(self) -> "Measures":
+        """Make every measure that is still pending."""
+        for name in list(self.pending):
+            _ = name in self
+        return self
 
     def __repr__(self) -> str:
         lines = [f"Measures of {len(self.map.graph):,} neurons"]
@@ -93,10 +133,20 @@ class Measures:
         return dict(zip(self.tests, adjusted, strict=True))
 
     def trusted(self, feature: str) -> np.ndarray:
-        """A property of the Gabor fits, with NaN where a fit is too poor to give it."""
-        flag = FEATURES[checks.choice("feature", feature, FEATURES)]
+        """A property of each neuron, with NaN where it cannot be told, as from a poor fit.
+
+        On a retinotopic sheet orientation, frequency and position come from every neuron's
+        spectrum, and position is in the scene.
+        """
+        if checks.choice("feature", feature, [*FITTED, *FEATURES]) in FEATURES:
+            _ = self[FEATURES[feature][0]]
+            return self._value(*FEATURES[feature])
+        if self.map.retinotopic and feature in ("orientation", "frequency", "position"):
+            values = getattr(self["spectra"], feature)
+            return values + self.map.centres if feature == "position" else values
         gabors = self["gabors"]
-        return np.where(getattr(gabors, flag), getattr(gabors, feature).T, np.nan).T
+        values = np.where(getattr(gabors, FITTED[feature]), getattr(gabors, feature).T, np.nan).T
+        return self.map.for_all(values)
 
     def scalars(self) -> dict[str, float | None]:
         """The headline numbers, under the keys of SCALAR_TITLES; None where one does not apply."""
@@ -106,10 +156,18 @@ class Measures:
         """Columns with a value, or None, for each neuron. `pandas.DataFrame` takes them."""
         alive = self.map.alive
         table: dict[str, list[Any]] = {"neuron": list(self.map.graph), "alive": alive.tolist()}
-        if "gabors" in self:
+        if self.map.centres is not None and "spectra" in self:
+            table["window_x_px"], table["window_y_px"] = _plain(self.map.centres.T)
+            table["position_x_px"], table["position_y_px"] = _plain(self.trusted("position").T)
+            table["orientation_deg"] = _plain(self.trusted("orientation"))
+            table["frequency_cycles_per_px"] = _plain(self.trusted("frequency"))
+        elif "gabors" in self:
             table["gabor_fitted_to"] = [self.field] * len(alive)
             table["position_x_px"], table["position_y_px"] = _plain(self["gabors"].position.T)
         for column, source in COLUMNS.items():
+            # A sheet's table has only what is measured in every neuron.
+            if self.map.retinotopic and source not in FEATURES.values():
+                continue
             if (values := self._value(*source)) is not None:
                 if source[1] in NEED_WHOLE_FITS:
                     values = np.where(self["gabors"].whole, values, np.nan)
@@ -118,7 +176,7 @@ class Measures:
 
     def to_json(self) -> dict[str, Any]:
         """Nested data for strict JSON. A measure that does not apply holds only its reason."""
-        adjusted = self.adjusted_p()
+        adjusted = self.complete().adjusted_p()
         entries: dict[str, dict[str, Any]] = {
             name: {"not_applicable": reason} for name, reason in self.skipped.items()
         }
@@ -138,14 +196,25 @@ class Measures:
             }
         )
 
+    def _names(self) -> list[str]:
+        return [*self.results, *self.skipped, *self.pending]
+
     def _value(self, name: str, attribute: str) -> Any:
-        result = self.results.get(name)
+        result = self[name] if name in self else None
         return getattr(result, attribute) if attribute and result is not None else result
 
     def _context(self, name: str) -> dict[str, Any]:
         if name == "gabors":
-            medians = {key: _median(self.trusted(key)) for key in ("frequency", "nx", "ny")}
-            return {"fitted_to": self.field, "median_of_trusted_fits": medians}
+            fits = self["gabors"]
+            medians = {
+                key: _median(getattr(fits, key)[getattr(fits, FITTED[key])])
+                for key in ("frequency", "nx", "ny")
+            }
+            return {
+                "fitted_to": self.field,
+                "neurons": len(self.map.probed),
+                "median_of_trusted_fits": medians,
+            }
         if name == "tuning":
             return {
                 "macaque_circular_variance_quartiles": tuning.MACAQUE_CIRCULAR_VARIANCE,
@@ -167,7 +236,14 @@ def _summary(result: Any) -> dict[str, Any]:
             summary[key] = value
         elif key in ("good", "whole"):
             summary[key] = value.sum()
-        elif key in ("r2", "circular_variance", "half_bandwidth", "kurtosis", "sparseness"):
+        elif key in (
+            "r2",
+            "circular_variance",
+            "half_bandwidth",
+            "kurtosis",
+            "sparseness",
+            "selectivity",
+        ):
             summary[f"median_{key}"] = _median(value)
     return summary
 
@@ -180,6 +256,8 @@ def _median(values: Any) -> float | None:
 
 def _plain(value: Any) -> Any:
     """Python's own types all the way down, with None for NaN."""
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+        return np.where(np.isfinite(value), value, None).tolist()  # type: ignore[call-overload]
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TypeAlias
 
 import networkx as nx
@@ -11,14 +10,14 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from cortexsim._util import threads
 from cortexsim.analysis import nulls
-from cortexsim.analysis.cortical_map import NotApplicable, node_mask
+from cortexsim.analysis.cortical_map import NotApplicable, node_mask, sample
 from cortexsim.topology.wiring import Wiring
 
 MOST_SOURCES = 400
 MOST_PAIRS = 20_000
-VALUES_AT_ONCE = 2**16
+FEWEST_SOURCES, MOST_DISTANCES = 16, 400_000
+EDGES_PER_NEURON = 6
 
 Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -29,12 +28,14 @@ class Neighbourhood:
 
     Attributes:
         incoming: sparse (nodes, nodes), the positive weights of living neurons' incoming edges.
+        links: sparse (nodes, nodes), those weights summed over both directions.
         members: (nodes,) booleans, the neurons that are measured. The rest still carry paths.
         sources: the nodes that distances are known from: all, or a fixed sample of a large graph.
         hops: (sources, nodes), edges on the shortest path in either direction; inf if none.
     """
 
     incoming: sparse.csr_array
+    links: sparse.csr_array
     members: np.ndarray
     sources: np.ndarray
     hops: np.ndarray
@@ -53,14 +54,10 @@ class Neighbourhood:
         incoming = abs(wiring.keeping(signs == (-1 if inhibitory else 1)).incoming)
         incoming.data /= incoming.data.max(initial=0)
         sources = np.flatnonzero(living)
-        sources = sources[sample(len(sources), MOST_SOURCES)]
-        hops = dijkstra(incoming, directed=False, unweighted=True, indices=sources)
-        return cls(incoming, living, sources, hops)
-
-    @cached_property
-    def links(self) -> sparse.csr_array:
-        """Sparse (nodes, nodes): the summed weights between two neurons, in both directions."""
-        return sparse.csr_array(self.incoming + self.incoming.T)
+        count = min(MOST_SOURCES, max(FEWEST_SOURCES, MOST_DISTANCES // len(wiring)))
+        sources, links = sources[sample(len(sources), count)], incoming + incoming.T
+        hops = dijkstra(links, unweighted=True, indices=sources)
+        return cls(incoming, sparse.csr_array(links), living, sources, hops)
 
     def joined(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Whether each pair of nodes are neighbours, for two index arrays of one shape."""
@@ -77,8 +74,8 @@ class Neighbourhood:
         links = sparse.triu(self.links, format="coo")
         kept = np.flatnonzero(self.members[links.row] & self.members[links.col])
         if not len(kept):
-            raise NotApplicable("No two neighbours can both be measured: too few fits are good.")
-        kept = kept[sample(len(kept), MOST_PAIRS)]
+            raise NotApplicable("No two neighbours can both be measured.")
+        kept = kept[sample(len(kept), max(MOST_PAIRS, EDGES_PER_NEURON * len(self.members)))]
         return links.row[kept], links.col[kept], links.data[kept] / links.data[kept].sum()
 
     def pairs(self) -> Pairs:
@@ -93,25 +90,9 @@ class Neighbourhood:
     def test(
         self, statistic: Callable[[np.ndarray], np.ndarray], cost: int, seed: int
     ) -> nulls.NullTest:
-        """Test a statistic against shuffles of the members among their nodes.
-
-        `statistic` takes (maps, nodes), the neuron at each node, and gives a number for each map.
-        It looks at about `cost` values of each, which sets how many maps it is given at once.
-        """
-        rng, nodes = nulls.generator(seed), np.arange(len(self.members))
-        null = []
-        for some in threads.slices(nulls.DRAWS, max(1, VALUES_AT_ONCE // max(cost, len(nodes)))):
-            maps = np.tile(nodes, (some.stop - some.start, 1))
-            maps[:, self.members] = rng.permuted(maps[:, self.members], axis=1)
-            null.append(statistic(maps))
-        return nulls.against(statistic(nodes[None])[0], np.concatenate(null))
+        """Test a statistic against shuffles of the members, as `nulls.against_shuffles` does."""
+        members = [np.flatnonzero(self.members)]
+        return nulls.against_shuffles(statistic, members, len(self.members), cost, seed)
 
 
 Graph: TypeAlias = nx.Graph | Neighbourhood
-
-
-def sample(count: int, most: int) -> np.ndarray:
-    """Indices of all `count` things, or of a fixed random sample that knows nothing of the map."""
-    if count <= most:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))

@@ -4,11 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from cortexsim._util import checks, threads
 from cortexsim.analysis.cortical_map import NotApplicable
 
-DRAWS = 999
+DRAWS, FEWEST_DRAWS = 999, 39
+# Past this many neurons there are fewer draws, so that a test costs no more.
+FULLY_TESTED = 1000
+VALUES_AT_ONCE = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +36,12 @@ class NullTest:
     null: np.ndarray
 
 
-def against(observed: float, null: np.ndarray) -> NullTest:
-    """Test a statistic against draws from its null."""
+def against(observed: float, null: np.ndarray, stands_for: int = 0) -> NullTest:
+    """Test a statistic against draws from its null.
+
+    A mean over very many neurons is normal, so a few draws can stand for more. If none of them
+    reaches the statistic, p then comes from Student's t, down to what that many could give.
+    """
     everything = np.append(null, observed)
     # Arrangements that tie must count as ties, whatever order their sums were rounded in.
     rounding = 1e-6 * np.abs(everything).max()
@@ -46,8 +54,36 @@ def against(observed: float, null: np.ndarray) -> NullTest:
     spread = null.std() if np.ptp(null) > rounding else everything.std()
     low, high = np.percentile(null, [2.5, 97.5])
     z = (observed - null.mean()) / spread
+    if len(null) < stands_for and p * len(everything) < 1.5:
+        tails = 2 * special.stdtr(
+            len(null) - 1, -abs(z) * np.sqrt((len(null) - 1) / len(everything))
+        )
+        p = np.clip(tails, 1 / (stands_for + 1), p)
     interval = float(low), float(high)
     return NullTest(float(observed), float(null.mean()), interval, float(z), float(p), null)
+
+
+def against_shuffles(
+    statistic: Callable[[np.ndarray], np.ndarray],
+    groups: Sequence[np.ndarray],
+    nodes: int,
+    cost: int,
+    seed: int,
+) -> NullTest:
+    """Test a statistic against shuffles of each group of neurons among its own nodes.
+
+    `statistic` takes (maps, nodes), the neuron at each node, and gives a number for each map.
+    It looks at about `cost` values of each, which sets how many maps it is given at once.
+    """
+    rng, at_once = generator(seed), max(1, VALUES_AT_ONCE // max(cost, nodes))
+    draws = _draws(sum(map(len, groups)))
+    maps = np.tile(np.arange(nodes), (min(at_once, draws), 1))
+    observed, null = statistic(maps[:1])[0], []
+    for _ in range(0, draws, at_once):
+        for group in groups:
+            maps[:, group] = rng.permuted(maps[:, group], axis=1)
+        null.append(statistic(maps))
+    return against(observed, np.concatenate(null)[:draws], DRAWS)
 
 
 def against_flips(statistic: Callable[[np.ndarray], np.ndarray], count: int, seed: int) -> NullTest:
@@ -55,9 +91,10 @@ def against_flips(statistic: Callable[[np.ndarray], np.ndarray], count: int, see
 
     `statistic` takes (maps, count) booleans, true where flipped, and gives a number for each map.
     """
-    flips = generator(seed).integers(2, size=(DRAWS, count), dtype=bool)
-    null = [statistic(flips[some]) for some in threads.slices(DRAWS, 50)]
-    return against(statistic(np.zeros((1, count), bool))[0], np.concatenate(null))
+    flips = generator(seed).integers(2, size=(_draws(count), count), dtype=bool)
+    pieces = threads.slices(len(flips), max(1, VALUES_AT_ONCE // (8 * count)))
+    null = np.concatenate([statistic(flips[some]) for some in pieces])
+    return against(statistic(np.zeros((1, count), bool))[0], null, DRAWS)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -72,3 +109,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 def generator(seed: int) -> np.random.Generator:
     """Random numbers for a null, on a stream apart from any that made the map with this seed."""
     return np.random.default_rng([checks.integer("seed", seed), 0xC0FFEE])
+
+
+def _draws(neurons: int) -> int:
+    return min(DRAWS, max(FEWEST_DRAWS, DRAWS * FULLY_TESTED // max(neurons, 1)))

@@ -8,11 +8,12 @@ from scipy.spatial import KDTree, distance
 
 from cortexsim._util import limits
 from cortexsim.analysis import nulls
-from cortexsim.analysis.cortical_map import NotApplicable, rows, unit_rows
-from cortexsim.analysis.neighbourhood import MOST_PAIRS, Graph, Neighbourhood, sample
+from cortexsim.analysis.cortical_map import NotApplicable, rows, sample, unit_rows
+from cortexsim.analysis.neighbourhood import MOST_PAIRS, Graph, Neighbourhood
 from cortexsim.errors import DataError
 
 RETINAL_NEIGHBOURS = 4
+OFFSET_STEP = 1.5
 
 # Gives the value of each pair of neurons, for two index arrays of one shape.
 Between = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -42,6 +43,13 @@ def pair_order(matrix: np.ndarray, graph: Graph, seed: int = 0) -> Order:
     """The order of any symmetric (neurons, neurons) similarity, such as `energy_correlations`."""
     matrix, near = square(matrix, graph)
     return _order(lambda i, j: matrix[i, j], near, seed)
+
+
+def sampled_order(matrix: np.ndarray, neurons: np.ndarray, near: Neighbourhood, seed: int) -> Order:
+    """`pair_order` of a matrix that covers only the given rows of the map."""
+    slot = np.full(len(near.members), -1)
+    slot[neurons] = np.where(np.isfinite(matrix.diagonal()), range(len(neurons)), -1)
+    return _order(lambda i, j: matrix[slot[i], slot[j]], near.among(slot >= 0), seed)
 
 
 def basis_correlation(
@@ -77,7 +85,7 @@ def weight_order(weights: np.ndarray, graph: Graph, seed: int = 0) -> Order:
 def orientation_order(orientation: np.ndarray, graph: Graph, seed: int = 0) -> Order:
     """The angle between neighbours' orientations, from 0° to 90°."""
     (angle,), near = _known(graph, orientation)
-    return _order(lambda i, j: _angle_between(angle[i] - angle[j]), near, seed)
+    return _order(lambda i, j: angle_between(angle[i] - angle[j]), near, seed)
 
 
 def frequency_order(frequency: np.ndarray, graph: Graph, seed: int = 0) -> Order:
@@ -99,9 +107,40 @@ def phase_order(phase: np.ndarray, orientation: np.ndarray, graph: Graph, seed: 
     def between(i: np.ndarray, j: np.ndarray) -> np.ndarray:
         # Stripes at 1° and at 179° are nearly parallel, but count their phases in opposite ways.
         opposed = np.abs(angle[i] - angle[j]) > 90
-        return _angle_between(turn[i] - np.where(opposed, -turn[j], turn[j]))
+        return angle_between(turn[i] - np.where(opposed, -turn[j], turn[j]))
 
     return _order(between, near, seed)
+
+
+def clustering(values: np.ndarray, graph: Graph, seed: int = 0) -> nulls.NullTest:
+    """Pearson's correlation between neighbours' (neurons,) values, such as ocular dominance."""
+    (value,), near = _known(graph, values)
+    first, second, weights = near.edges()
+    value = value - value[near.members].mean()
+
+    def correlation(maps: np.ndarray) -> np.ndarray:
+        one, other = value[maps[:, first]], value[maps[:, second]]
+        mean = (one + other) @ weights / 2
+        variance = (one**2 + other**2) @ weights / 2 - mean**2
+        return ((one * other) @ weights - mean**2) / np.maximum(variance, 1e-12)
+
+    return near.test(correlation, len(first), seed)
+
+
+def direction_clustering(direction: np.ndarray, graph: Graph, seed: int = 0) -> nulls.NullTest:
+    """The angle between neighbours' preferred directions, from 0° to 180°.
+
+    Directions lie across the stripes, so an orientation map alone would beat a shuffle. The null
+    keeps that map, and reverses each neuron's direction, or not, at random.
+    """
+    (angle,), near = _known(graph, direction)
+    first, second, weights = near.edges()
+    apart = 2 * angle_between((angle[first] - angle[second]) / 2)
+
+    def mean_angle(flipped: np.ndarray) -> np.ndarray:
+        return np.where(flipped[:, first] ^ flipped[:, second], 180 - apart, apart) @ weights
+
+    return nulls.against_flips(mean_angle, len(angle), seed)
 
 
 def retinotopy(position: np.ndarray, graph: Graph, seed: int = 0) -> nulls.NullTest:
@@ -124,13 +163,20 @@ def retinotopy(position: np.ndarray, graph: Graph, seed: int = 0) -> nulls.NullT
 
 
 def retinal_orientation_order(
-    orientation: np.ndarray, position: np.ndarray, seed: int = 0
+    orientation: np.ndarray,
+    position: np.ndarray,
+    seed: int = 0,
+    *,
+    centres: np.ndarray | None = None,
 ) -> nulls.NullTest:
     """The angle between each field and about four nearest in the image, whatever the wiring.
 
     Positions are from the patch's middle. The patch's edge ties them to orientation, as a long
     field can be off centre only across its stripes, so shuffling would find order in noise. The
     null keeps that tie: it turns each field half round about the middle, or not, at random.
+
+    On a sheet, positions are in the scene, and each window has one of the (neurons, 2) `centres`.
+    The null then shuffles orientations among the fields that lie alike in their own windows.
     """
     position = _points(position)
     known = np.isfinite(position).all(axis=1)
@@ -140,17 +186,25 @@ def retinal_orientation_order(
     points, angle = position[known], np.asarray(orientation)[known]
     if len(points) < 2 * RETINAL_NEIGHBOURS:
         raise NotApplicable("Too few fits are good.")
+    if centres is not None:
+        return _retinal_order_on_sheet(angle, points, points - centres[known], seed)
     # Both images of every field are searched once. A pair counts in the maps where it is near.
     nearest = KDTree(np.r_[points, -points]).query(points, k=2 * RETINAL_NEIGHBOURS + 1)[1]
     first = np.repeat(np.arange(len(points)), nearest.shape[1])
     opposite, second = np.divmod(nearest.ravel(), len(points))
-    angles = _angle_between(angle[first] - angle[second])
+    angles = angle_between(angle[first] - angle[second])
 
     def mean_angle(turned: np.ndarray) -> np.ndarray:
         near = ((turned[:, first] ^ turned[:, second]) == opposite) & (first != second)
         return near @ angles / np.maximum(near.sum(axis=1), 1)
 
     return nulls.against_flips(mean_angle, len(points), seed)
+
+
+def mean_test(between: Between, near: Neighbourhood, seed: int) -> nulls.NullTest:
+    """The mean of `between` over neighbours, against shuffles."""
+    first, second, weights = near.edges()
+    return near.test(lambda at: between(at[:, first], at[:, second]) @ weights, len(first), seed)
 
 
 def square(matrix: np.ndarray, graph: Graph) -> tuple[np.ndarray, Neighbourhood]:
@@ -162,6 +216,20 @@ def square(matrix: np.ndarray, graph: Graph) -> tuple[np.ndarray, Neighbourhood]
     if not np.isfinite(matrix).all(axis=1, where=known)[known].all():
         raise DataError("The matrix holds NaN. To leave a neuron out, make its diagonal entry NaN.")
     return matrix, Neighbourhood.of(graph).among(known)
+
+
+def _retinal_order_on_sheet(
+    angle: np.ndarray, points: np.ndarray, offsets: np.ndarray, seed: int
+) -> nulls.NullTest:
+    nearest = KDTree(points).query(points, k=range(2, RETINAL_NEIGHBOURS + 2))[1]
+    place = np.unique(np.rint(offsets / OFFSET_STEP) @ [1, 1j], return_inverse=True)[1]
+    groups = [np.flatnonzero(place == k) for k in range(place.max() + 1)]
+
+    def mean_angle(maps: np.ndarray) -> np.ndarray:
+        angles = angle.astype(np.float32)[maps]
+        return angle_between(angles[:, :, None] - angles[:, nearest]).mean(axis=(1, 2))
+
+    return nulls.against_shuffles(mean_angle, groups, len(points), nearest.size, seed)
 
 
 def _known(graph: Graph, *values: np.ndarray) -> tuple[list[np.ndarray], Neighbourhood]:
@@ -183,14 +251,13 @@ def _retinal_distance(position: np.ndarray, graph: Graph) -> tuple[Between, Neig
     return lambda i, j: np.abs(place[i] - place[j]), near
 
 
-def _angle_between(difference: np.ndarray) -> np.ndarray:
+def angle_between(difference: np.ndarray) -> np.ndarray:
+    """A difference of orientations, in degrees, as an angle from 0 to 90."""
     return np.abs(difference - 180 * np.rint(difference / 180))
 
 
 def _order(between: Between, near: Neighbourhood, seed: int) -> Order:
-    first, second, weights = near.edges()
-    test = near.test(lambda at: between(at[:, first], at[:, second]) @ weights, len(first), seed)
-    return _profile(test, between, near)
+    return _profile(mean_test(between, near, seed), between, near)
 
 
 def _profile(test: nulls.NullTest, between: Between, near: Neighbourhood) -> Order:

@@ -5,8 +5,8 @@ from scipy import sparse
 
 from cortexsim._util import limits, threads
 from cortexsim.analysis import order, tuning
-from cortexsim.analysis.cortical_map import NotApplicable
-from cortexsim.analysis.neighbourhood import MOST_PAIRS, Graph, Neighbourhood, sample
+from cortexsim.analysis.cortical_map import NotApplicable, sample
+from cortexsim.analysis.neighbourhood import MOST_PAIRS, Graph, Neighbourhood
 from cortexsim.analysis.nulls import NullTest
 
 PARTNERS = 4
@@ -20,7 +20,10 @@ def phase_modulation(
     The pool is the neuron and those it receives from. With c each one's complex response to the
     grating, the swing over the mean is |Σ c²| / Σ |c|²: 1 for one neuron, 0 for a quadrature pair.
     """
-    images = tuning.patches(filters, patch_shape)
+    images = tuning.striped_images(filters, patch_shape)
+    if images.shape[1] > 1:
+        raise NotApplicable("The gratings have a single channel, and these fields have more.")
+    images = images[:, 0]
     near = Neighbourhood.of(graph, images.any(axis=(1, 2)))
     near.edges()
     gratings, best = np.unique(np.c_[tuning.best_gratings(images)], axis=0, return_inverse=True)

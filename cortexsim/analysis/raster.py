@@ -1,128 +1,171 @@
-"""A flat sheet of neurons as an image, on which a smooth orientation map can be drawn."""
+"""A sheet of neurons as an image, in which each pixel belongs to the neuron nearest to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import networkx as nx
 import numpy as np
-from scipy import fft, sparse
-from scipy.spatial import ConvexHull, KDTree
+from numpy.typing import ArrayLike
+from scipy import ndimage, sparse
+from scipy.spatial import KDTree
 
 from cortexsim import topology
-from cortexsim.analysis.cortical_map import NotApplicable
+from cortexsim.analysis.cortical_map import NotApplicable, node_mask, sample
+from cortexsim.analysis.neighbourhood import Neighbourhood
 
 LEAST_NEURONS = 25
-# These three are in spacings: the side of the square that holds one neuron, on average.
-PIXEL, SMOOTHING, REACH = 1 / 3, 0.7, 2.0
+MOST_LAYERS = 16
+# These are in spacings. No pixel of a lattice is as far as 0.8 from every neuron, and hardly any
+# of a random scatter is as far as 1.7, so those that are lie in a gap.
+LATTICE_GAP, SCATTER_GAP = 0.8, 1.7
+NARROWEST, REACH, BETWEEN_LAYERS = 3.5, 1.5, 6
 
 
 @dataclass(frozen=True, eq=False)
 class Raster:
-    """A raster over the neurons' positions. Its rows run upwards.
+    """Pixels over the neurons' positions. Its rows run upwards.
 
     Attributes:
-        points: (neurons, 2) positions of the neurons that have an orientation.
-        x, y: the positions of the raster's columns and rows.
-        covered: (rows, columns) booleans, for pixels on the sheet and near such a neuron.
-        smoothing: sparse (pixels, neurons), which averages the neurons' values into pixels.
-        spacing: the typical distance between neurons.
-        period: (width, height) of a sheet that wraps around, or None.
+        points: (neurons, 2) the positions, laid flat.
+        neuron: (rows, columns) the row of the neuron nearest to each pixel.
+        covered: (rows, columns) booleans, False in gaps, over lesions and beyond the rim.
+        corner, pixel: the position of the lower left corner, and a pixel's width and height.
+        spacing: the typical distance between adjacent neurons.
+        periodic: whether the sheet wraps around.
     """
 
     points: np.ndarray
-    x: np.ndarray
-    y: np.ndarray
+    neuron: np.ndarray
     covered: np.ndarray
-    smoothing: sparse.csr_array
+    corner: np.ndarray
+    pixel: np.ndarray
     spacing: float
-    period: np.ndarray | None
+    periodic: bool
 
     @classmethod
-    def of(cls, graph: nx.Graph, known: np.ndarray) -> "Raster":
-        """The sheet of a graph whose nodes fill a flat area; `known` says which have a value."""
-        points = _planar_positions(graph)
-        hull, corner = ConvexHull(points), points.min(axis=0)
+    def of(
+        cls, graph: "Sheet", alive: ArrayLike | None = None, centres: np.ndarray | None = None
+    ) -> "Raster":
+        """The raster of a graph whose nodes fill an area. A curved one needs its `centres`."""
+        if isinstance(graph, Raster):
+            return graph
+        points = flat_positions(graph, centres)
+        if len(points) < LEAST_NEURONS:
+            raise NotApplicable(f"A sheet needs at least {LEAST_NEURONS} neurons.")
+        closest, spacing = spacings(points)
         period = np.array(graph.graph["period"], float) if "period" in graph.graph else None
-        if period is None:
-            extent, area = np.ptp(points, axis=0), hull.volume
-            # Half of each neuron on the rim lies outside the hull, as in Pick's theorem.
-            half_rim = hull.area / 4 / (len(points) - 1)
-            spacing = half_rim + np.sqrt(half_rim**2 + area / (len(points) - 1))
-        else:
-            extent, spacing = period, np.sqrt(period.prod() / len(points))
-        shape = np.ceil(extent / (PIXEL * spacing) - 1e-6).astype(int)
-        if shape.min() < 3.5 / PIXEL or shape.prod() > 100 * len(points):
-            raise NotApplicable("The neurons lie along a narrow strip, not on a sheet.")
-        x, y = ((np.arange(n) + 0.5) * side / n for n, side in zip(shape, extent, strict=True))
-        pixels = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
-        inside = np.full(len(pixels), True)
-        if period is None:
-            inside = (np.c_[pixels + corner, inside] @ hull.equations.T <= 0).all(axis=1)
+        extent = np.ptp(points, axis=0) + spacing if period is None else period
+        # Small sheets get finer pixels, so that their pinwheels can be placed between neurons.
+        fineness = 3 if len(points) <= 256 else 2 if len(points) <= 1000 else 1
+        if extent.prod() > 100 * len(points) * spacing**2:
+            raise NotApplicable("The neurons do not fill an area, so they are not a sheet.")
+        shape = np.maximum(np.rint(fineness * extent / spacing), 1).astype(int)
+        corner, pixel = points.min(axis=0) - spacing / 2, extent / shape
+        pixels = (np.indices(tuple(shape)).T + 0.5) * pixel
         # The first remainder can round up to the period itself, which the tree would refuse.
         places = points - corner if period is None else (points - corner) % period % period
-        if np.mean(KDTree(places, boxsize=period).query(pixels[inside])[0] < spacing) < 0.9:
-            raise NotApplicable("The neurons do not fill a flat area, so they are not a sheet.")
-        if known.sum() < max(LEAST_NEURONS, 0.3 * len(points)):
-            raise NotApplicable("Too few fits are good to draw a continuous map.")
+        distance, neuron = KDTree(places, boxsize=period).query(pixels)
 
-        neurons = KDTree(places[known], boxsize=period)
-        near = KDTree(pixels, boxsize=period).sparse_distance_matrix(
-            neurons, 4 * SMOOTHING * spacing, output_type="ndarray"
+        gap = spacing * (LATTICE_GAP if closest > 0.8 * spacing else SCATTER_GAP)
+        depth = _distance_from(np.pad(distance > gap, 1), pixel)[1:-1, 1:-1]
+        covered = (depth > gap - spacing / 2) | (distance < spacing / 2)
+        if 2 * _distance_from(np.pad(~covered, 1, constant_values=True), pixel).max() < (
+            NARROWEST * spacing + pixel.max() / 2
+        ):
+            raise NotApplicable("The neurons lie along a line or a narrow strip, not on a sheet.")
+        if alive is not None:
+            covered &= node_mask(alive, len(points))[neuron]
+        return cls(points, neuron, covered, corner, pixel, spacing, period is not None)
+
+    def among(self, known: ArrayLike) -> "Raster":
+        """The part of the sheet that is within reach of a neuron whose value is known."""
+        seen = node_mask(known, len(self.points))[self.neuron] & self.covered
+        if len(np.unique(self.neuron[seen])) < LEAST_NEURONS or seen.sum() < self.covered.sum() / 3:
+            raise NotApplicable("Too few neurons can be measured to draw a continuous map.")
+        near = _distance_from(seen, self.pixel) <= REACH * self.spacing
+        return replace(self, covered=self.covered & near)
+
+    @property
+    def extent(self) -> tuple[float, float, float, float]:
+        """The left, right, bottom and top edges."""
+        (left, bottom), (right, top) = self.corner, self.corner + self.pixel * self.neuron.T.shape
+        return left, right, bottom, top
+
+    @property
+    def cells(self) -> np.ndarray:
+        """Whether the four pixels around each pixel's upper right corner are all on the sheet."""
+        cells = self.covered & self.moved(self.covered, 1, 0)
+        return cells & self.moved(cells, 1, 1)
+
+    def moved(self, mask: np.ndarray, steps: int, axis: int) -> np.ndarray:
+        """A mask's value some pixels further along an axis, which is False past the rim."""
+        ahead = np.roll(mask, -steps, axis)
+        if not self.periodic:
+            ahead.swapaxes(0, axis)[-steps:] = False
+        return ahead
+
+    def image(self, values: np.ndarray) -> np.ndarray:
+        """(neurons,) values as a (rows, columns) image, zero off the sheet and in place of NaN."""
+        return np.where(self.covered & np.isfinite(values)[self.neuron], values[self.neuron], 0)
+
+    def smooth(self, image: np.ndarray, width: float) -> np.ndarray:
+        """An image blurred by a Gaussian whose σ is `width`. It fades towards the rim."""
+        mode = "wrap" if self.periodic else "constant"
+        return ndimage.gaussian_filter(image, width / self.pixel[::-1], mode=mode) * self.covered
+
+    def pairs(self, steps: int) -> tuple[np.ndarray, np.ndarray]:
+        """Different neurons that are some pixels apart along a row or a column."""
+        first, second = [], []
+        for axis in (0, 1):
+            ahead = np.roll(self.neuron, -steps, axis)
+            kept = self.covered & self.moved(self.covered, steps, axis) & (ahead != self.neuron)
+            first.append(self.neuron[kept])
+            second.append(ahead[kept])
+        return np.concatenate(first), np.concatenate(second)
+
+    def adjacency(self) -> Neighbourhood:
+        """The neurons whose pixels touch, as neighbours, however they are wired."""
+        first, second = self.pairs(1)
+        touching = sparse.csr_array(
+            (np.ones(len(first)), (first, second)), shape=[len(self.points)] * 2
         )
-        weights = np.exp(-0.5 * (near["v"] / (SMOOTHING * spacing)) ** 2)
-        weights /= np.bincount(near["i"], weights)[near["i"]]
-        smoothing = sparse.csr_array((weights, (near["i"], near["j"])), (len(pixels), neurons.n))
-        covered = (inside & (neurons.query(pixels)[0] < REACH * spacing)).reshape(len(y), len(x))
-        x, y = x + corner[0], y + corner[1]
-        return cls(points[known], x, y, covered, smoothing, float(spacing), period)
-
-    @property
-    def pixel(self) -> tuple[float, float]:
-        """A pixel's width and height."""
-        return self.x[1] - self.x[0], self.y[1] - self.y[0]
-
-    @property
-    def area(self) -> float:
-        """The area in which a pinwheel would be seen."""
-        return float(self._cells().sum() * np.prod(self.pixel))
-
-    def smooth(self, values: np.ndarray) -> np.ndarray:
-        """(neurons,) values as a (rows, columns) image, zero off the sheet."""
-        return (self.smoothing @ values).reshape(self.covered.shape) * self.covered
-
-    def windings(self, field: np.ndarray) -> np.ndarray:
-        """Turns of a complex image's angle, anticlockwise round each pixel's upper right corner."""
-        angle = np.angle(field) / (2 * np.pi)
-        right, up = (np.rint(angle - np.roll(angle, -1, axis)) for axis in (1, 0))
-        turns = right + np.roll(up, -1, 1) - np.roll(right, -1, 0) - up
-        return (turns * self._cells()).astype(int)
-
-    def wavelength(self, field: np.ndarray) -> float:
-        """The distance over which a complex image repeats, from the peak of its spectrum."""
-        centred = (field - field[self.covered].mean() * self.covered).astype(np.complex64)
-        padding = 2 if self.period is None else 1
-        rows, columns = (padding * side for side in field.shape)
-        # Squaring the power finds the peak's middle, and ignores the tails that corners add.
-        weights = np.abs(fft.fft2(centred, (rows, columns))).astype(float) ** 4
-        across, up = fft.fftfreq(columns, self.pixel[0]), fft.fftfreq(rows, self.pixel[1])
-        return float(weights.sum() / np.vdot(weights, np.sqrt(across**2 + up[:, None] ** 2)))
-
-    def _cells(self) -> np.ndarray:
-        cells = self.covered & np.roll(self.covered, -1, 0)
-        cells &= np.roll(cells, -1, 1)
-        if self.period is None:
-            cells[-1] = cells[:, -1] = False
-        return cells
+        links = sparse.csr_array(touching + touching.T > 0, dtype=float)
+        members = np.diff(links.indptr) > 0
+        return Neighbourhood(links, links, members, np.empty(0, int), np.empty((0, len(members))))
 
 
-def _planar_positions(graph: nx.Graph) -> np.ndarray:
+Sheet: TypeAlias = nx.Graph | Raster
+
+
+def flat_positions(graph: nx.Graph, centres: np.ndarray | None = None) -> np.ndarray:
+    """(neurons, 2) positions. Layers lie side by side, and a curved sheet takes its `centres`."""
     if not topology.has_positions(graph):
         raise NotApplicable("The graph's nodes have no positions, so they are not a sheet.")
     points = np.asarray(topology.positions(graph), float)
-    if np.ptp(points[:, 2:], axis=0).any():
+    heights, layer = np.unique(-points[:, 2:].sum(axis=1), return_inverse=True)
+    if len(heights) == 1:
+        return points[:, :2]
+    if len(heights) <= MOST_LAYERS and np.bincount(layer).min() >= LEAST_NEURONS:
+        step = np.ptp(points[:, :2], axis=0) + BETWEEN_LAYERS * spacings(points[layer == 0])[1]
+        row, column = np.divmod(layer, int(np.ceil(np.sqrt(len(heights)))))
+        return points[:, :2] + np.c_[column, -row] * step
+    if centres is None:
         raise NotApplicable("The neurons do not lie in one plane.")
-    if len(points) < LEAST_NEURONS:
-        raise NotApplicable(f"A sheet needs at least {LEAST_NEURONS} neurons.")
-    narrow, wide = np.linalg.eigvalsh(np.cov(points[:, :2].T))
-    if narrow <= 1e-9 * wide:
-        raise NotApplicable("The neurons lie along a line, not on a sheet.")
-    return points[:, :2]
+    return centres * spacings(points)[1] / spacings(centres)[1]
+
+
+def spacings(points: np.ndarray) -> tuple[float, float]:
+    """How close the closest tenth of the points are to another, and the typical gap to a fourth."""
+    distinct = np.unique(points, axis=0)
+    if len(distinct) < 5:
+        return 1.0, 1.0
+    gaps = KDTree(distinct).query(distinct[sample(len(distinct), 2000)], k=[2, 5])[0]
+    # On a small lattice most points are on the rim, and lack a fourth neighbour at one spacing.
+    closest, fourth = np.percentile(gaps[:, 0], 10), np.percentile(gaps[:, 1], 30)
+    return float(closest), float(fourth)
+
+
+def _distance_from(mask: np.ndarray, pixel: np.ndarray) -> np.ndarray:
+    if not mask.any():
+        return np.full(mask.shape, np.inf)
+    return ndimage.distance_transform_edt(~mask, pixel[::-1])

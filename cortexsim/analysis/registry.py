@@ -1,30 +1,43 @@
 """Every measure of one map, in one call."""
 
 from collections.abc import Callable
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from cortexsim._util import checks, threads
-from cortexsim.analysis import matching, order, orientation_maps, pooling, quantization, responses
+from cortexsim._util import checks
+from cortexsim.analysis import (
+    channels,
+    columns,
+    matching,
+    order,
+    orientation_maps,
+    pooling,
+    quantization,
+    responses,
+)
 from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable, sample_rows
 from cortexsim.analysis.gabor import fit_gabors
 from cortexsim.analysis.measures import Measures
 from cortexsim.analysis.neighbourhood import Neighbourhood
-from cortexsim.analysis.nulls import NullTest
+from cortexsim.analysis.raster import Raster
+from cortexsim.analysis.spectra import spectral_preferences
 from cortexsim.analysis.tuning import grating_tuning
-from cortexsim.errors import LimitError
 
 if TYPE_CHECKING:
     from cortexsim.analysis.cortical_map import Source
 
-NEED_LINEAR_NEURONS = (
-    *("tuning", "sparseness", "largest_cosines", "phase_modulation", "wiring_length"),
-    *("basis_correlation_absolute", "basis_correlation_signed", "recovery"),
-    *("energy_all_pairs", "energy_correlation", "inhibitory_energy_correlation"),
+# How each result is made. One that needs a skipped result is skipped for the same reason.
+Plan = dict[str, Callable[[], Any]]
+Value = TypeVar("Value")
+
+# Eyes form columns if adjacent neurons' dominance correlates by this much, beyond chance.
+LEAST_CLUSTERING = 0.2
+SHARED_INPUT_ONLY = (
+    *("largest_cosines", "basis_correlation_absolute", "basis_correlation_signed"),
+    *("phase_modulation", "wiring_length"),
 )
-NEED_PROTOTYPES = ("quantization", "topographic_error", "weight_distance", "neighbour_distances")
 
 
 def measure(source: "Source", seed: int = 0, *, field: str = "basis") -> Measures:
@@ -32,92 +45,198 @@ def measure(source: "Source", seed: int = 0, *, field: str = "basis") -> Measure
 
     Args:
         seed: for the null models. The same map and seed give the same numbers.
-        field: whether Gabors are fitted to the "basis" or the "filters".
+        field: whether preferences are read off the "basis" or the "filters".
     """
-    cortex = CorticalMap.of(source)
-    measures = Measures(cortex, field, checks.integer("seed", seed), {}, {})
-    with threads.serial_blas():
-        for name, compute in _plan(measures).items():
-            try:
-                if not cortex.alive.any():
-                    raise NotApplicable("Every neuron is lesioned.")
-                if cortex.competitive and name in NEED_LINEAR_NEURONS:
-                    raise NotApplicable("These neurons compete by distance, and are not filters.")
-                if not cortex.competitive and name in NEED_PROTOTYPES:
-                    raise NotApplicable("The neurons do not compete to be nearest to a sample.")
-                measures.results[name] = compute()
-            except (NotApplicable, LimitError) as reason:
-                measures.skipped[name] = str(reason)
-    return measures
+    return on_demand(CorticalMap.of(source), seed, field).complete()
 
 
-def _plan(done: Measures) -> dict[str, Callable[[], Any]]:
-    """How each result is made. One that needs a skipped result is skipped for the same reason."""
-    cortex, seed, fields = done.map, done.seed, done.map.fields(done.field)
-    graph, weights, shape = cortex.graph, cortex.weights, cortex.patch_shape
-    near = Neighbourhood.of(graph, cortex.alive)
+def on_demand(cortex: CorticalMap, seed: int = 0, field: str = "basis") -> Measures:
+    """Measures that are each made when first asked for, for a picture that needs only a few."""
+    cortex.fields(field)
+    done = Measures(cortex, field, checks.integer("seed", seed))
+    near = cache(partial(Neighbourhood.of, cortex.graph, cortex.alive))
+    prototypes, linear = _prototypes(done, near), _responses(done, near)
+    if cortex.competitive:
+        linear = _refused(linear, "These neurons compete by distance, and are not filters.")
+    else:
+        prototypes = _refused(prototypes, "The neurons do not compete to be nearest to a sample.")
+    plan = _fields(done, near) | linear | prototypes | _sheet(done)
+    for kind, part, reason in [
+        ("eyes", _eyes, "The stimuli are not of two eyes."),
+        ("colour", _colour, "The stimuli are not in colour."),
+        ("frames", _motion, "The stimuli do not move."),
+    ]:
+        own = part(done, partial(_adjacent, done, near))
+        plan |= own if cortex.kind == kind else _refused(own, reason)
+    if cortex.retinotopic:
+        plan |= _refused(
+            dict.fromkeys([*SHARED_INPUT_ONLY, *prototypes]),
+            "Each neuron has its own window, so their weights cannot be set side by side.",
+        )
+    done.pending.update(plan if cortex.alive.any() else _refused(plan, "Every neuron is lesioned."))
+    return done
 
-    def samples() -> np.ndarray:
-        if cortex.samples is None:
-            raise NotApplicable(cortex.samples_note or "The map has no samples to respond to.")
-        return cortex.samples
+
+def _fields(done: Measures, near: Callable[[], Neighbourhood]) -> Plan:
+    cortex, seed, good = done.map, done.seed, done.trusted
+    return {
+        "spectra": lambda: spectral_preferences(cortex.fields(done.field), cortex.patch_shape),
+        "gabors": lambda: fit_gabors(cortex.strongest_channel(done.field), cortex.patch_shape),
+        "gabor_good_share": lambda: float(done["gabors"].good[cortex.alive[cortex.probed]].mean()),
+        "orientation": lambda: order.orientation_order(good("orientation"), near(), seed),
+        "frequency": lambda: order.frequency_order(good("frequency"), near(), seed),
+        "position": lambda: order.position_order(good("position"), near(), seed),
+        "phase": lambda: order.phase_order(
+            good("phase"), cortex.for_all(done["gabors"].orientation), near(), seed
+        ),
+        "retinotopy": lambda: order.retinotopy(good("position"), near(), seed),
+        "retinal_orientation": lambda: order.retinal_orientation_order(
+            good("orientation"), good("position"), seed, centres=cortex.centres
+        ),
+    }
+
+
+def _responses(done: Measures, near: Callable[[], Neighbourhood]) -> Plan:
+    cortex, seed, weights, shape = done.map, done.seed, done.map.weights, done.map.patch_shape
 
     @cache
     def energy() -> np.ndarray:
-        return responses.energy_correlations(weights, samples())
+        if cortex.drives is not None:
+            return responses.correlations_of_squares(cortex.drives.copy())
+        return responses.energy_correlations(weights, _samples(cortex))
+
+    def sparseness() -> responses.Sparseness:
+        if cortex.drives is not None:
+            return responses.Sparseness(*responses.tails(cortex.drives), None, None)
+        return responses.sparseness(weights, _samples(cortex), seed)
 
     def inhibited() -> order.Order:
-        opposed = Neighbourhood.of(graph, cortex.alive, inhibitory=True)
+        opposed = Neighbourhood.of(cortex.graph, cortex.alive, inhibitory=True)
         if not opposed.incoming.nnz:
             raise NotApplicable("The graph has no negative edges between living neurons.")
-        return order.pair_order(energy(), opposed, seed)
+        return order.sampled_order(energy(), cortex.probed, opposed, seed)
 
     def recovery() -> matching.Matching:
-        if cortex.truth is None:
-            raise NotApplicable("The stimuli are not planted sources.")
-        return matching.recovery(weights, cortex.truth, graph, seed, planted=cortex.planted)
+        truth = _given(cortex.truth, "The stimuli are not planted sources.")
+        return matching.recovery(weights, truth, cortex.graph, seed, planted=cortex.planted)
 
-    def recovered_edges() -> NullTest:
-        if (edges := done["recovery"].edges) is None:
-            raise NotApplicable("The graph's edges cannot be set against the planted sources'.")
-        return edges
+    def basis_correlation(signed: bool) -> order.Order:
+        return order.basis_correlation(cortex.basis, near(), seed, signed=signed)
 
-    good = done.trusted
     return {
-        "gabors": lambda: fit_gabors(fields, shape),
-        "gabor_good_share": lambda: float(done["gabors"].good[cortex.alive].mean()),
-        "tuning": lambda: grating_tuning(cortex.filters, shape),
-        "sparseness": lambda: responses.sparseness(weights, samples(), seed),
+        "tuning": lambda: grating_tuning(cortex.strongest_channel("filters"), shape),
+        "sparseness": sparseness,
         "largest_cosines": lambda: responses.largest_cosines(weights),
-        "basis_correlation_absolute": lambda: order.basis_correlation(cortex.basis, near, seed),
-        "basis_correlation_signed": lambda: order.basis_correlation(
-            cortex.basis, near, seed, signed=True
-        ),
+        "basis_correlation_absolute": partial(basis_correlation, False),
+        "basis_correlation_signed": partial(basis_correlation, True),
         "energy_all_pairs": lambda: responses.mean_over_pairs(energy()),
-        "energy_correlation": lambda: order.pair_order(energy(), near, seed),
+        "energy_correlation": lambda: order.sampled_order(energy(), cortex.probed, near(), seed),
         "inhibitory_energy_correlation": inhibited,
-        "wiring_length": lambda: pooling.wiring_length(energy(), near, seed),
-        "orientation": lambda: order.orientation_order(good("orientation"), near, seed),
-        "frequency": lambda: order.frequency_order(good("frequency"), near, seed),
-        "position": lambda: order.position_order(good("position"), near, seed),
-        "phase": lambda: order.phase_order(good("phase"), good("orientation"), near, seed),
-        "retinotopy": lambda: order.retinotopy(good("position"), near, seed),
-        "phase_modulation": lambda: pooling.phase_modulation(cortex.filters, shape, near, seed),
-        "retinal_orientation": lambda: order.retinal_orientation_order(
-            good("orientation"), good("position"), seed
+        "wiring_length": lambda: pooling.wiring_length(energy(), near(), seed),
+        "phase_modulation": lambda: pooling.phase_modulation(cortex.filters, shape, near(), seed),
+        "recovery": recovery,
+        "recovered_edges": lambda: _given(
+            done["recovery"].edges, "The graph's edges cannot be set against the planted sources'."
         ),
-        "orientation_map": lambda: orientation_maps.orientation_map(good("orientation"), graph),
-        "pinwheel_density": lambda: orientation_maps.pinwheel_density(
-            good("orientation"), graph, seed
-        ),
+    }
+
+
+def _prototypes(done: Measures, near: Callable[[], Neighbourhood]) -> Plan:
+    cortex, seed, weights = done.map, done.seed, done.map.weights
+    return {
         "quantization": lambda: quantization.quantize(
-            weights, sample_rows(samples(), weights, responses.MOST_SAMPLES), cortex.alive
+            weights, sample_rows(_samples(cortex), weights, responses.MOST_SAMPLES), cortex.alive
         ),
         "topographic_error": lambda: quantization.topographic_order(
-            done["quantization"], near, seed
+            done["quantization"], near(), seed
         ),
-        "weight_distance": lambda: order.weight_order(weights, near, seed),
-        "neighbour_distances": lambda: quantization.neighbour_distances(weights, near),
-        "recovery": recovery,
-        "recovered_edges": recovered_edges,
+        "weight_distance": lambda: order.weight_order(weights, near(), seed),
+        "neighbour_distances": lambda: quantization.neighbour_distances(weights, near()),
     }
+
+
+def _sheet(done: Measures) -> Plan:
+    cortex, seed = done.map, done.seed
+    return {
+        "raster": lambda: Raster.of(cortex.graph, cortex.alive, cortex.centres),
+        "orientation_map": lambda: orientation_maps.orientation_map(
+            *(done.trusted("orientation"), done["raster"], seed),
+            selectivity=done["spectra"].selectivity if cortex.retinotopic else 1.0,
+        ),
+        "neighbour_angle": lambda: _given(
+            done["orientation_map"].agreement, "All the neurons prefer one orientation."
+        ),
+        "orientation_spectrum": lambda: done["orientation_map"].require_columns(),
+        "pinwheel_density": lambda: orientation_maps.pinwheel_density(
+            done["orientation_map"], done["raster"], seed
+        ),
+    }
+
+
+def _eyes(done: Measures, adjacent: Callable[[], Neighbourhood]) -> Plan:
+    def ocular_spectrum() -> columns.Spectrum:
+        raster, clustering = done["raster"], done["ocular_clustering"]
+        if clustering.p > orientation_maps.COLUMNS_P or clustering.observed < LEAST_CLUSTERING:
+            raise NotApplicable(orientation_maps.NO_COLUMNS.format("ocular dominance"))
+        return columns.map_spectrum(done["eyes"].dominance, raster, done.seed)
+
+    def crossing_angle() -> object:
+        _ = done["ocular_spectrum"]
+        dominance = done["eyes"].dominance
+        return orientation_maps.crossing_angle(done["orientation_map"], dominance, done.seed)
+
+    tested = {"ocular_dominance": "dominance", "disparity": "disparity", "eye_match": "mismatch"}
+    return _channels(done, "eyes", channels.eye_preferences, tested) | {
+        "ocular_clustering": lambda: order.clustering(
+            done["eyes"].dominance, adjacent(), done.seed
+        ),
+        "ocular_spectrum": ocular_spectrum,
+        "crossing_angle": crossing_angle,
+    }
+
+
+def _colour(done: Measures, adjacent: Callable[[], Neighbourhood]) -> Plan:
+    return _channels(done, "colours", channels.colour_preferences, {"colour_index": "index"}) | {
+        "colour_clustering": lambda: order.clustering(done["colours"].index, adjacent(), done.seed)
+    }
+
+
+def _motion(done: Measures, adjacent: Callable[[], Neighbourhood]) -> Plan:
+    return _channels(done, "motion", channels.motion_preferences, {"direction_index": "index"}) | {
+        "direction_clustering": lambda: order.direction_clustering(
+            done["motion"].direction, adjacent(), done.seed
+        )
+    }
+
+
+def _channels(
+    done: Measures, name: str, preferences: Callable[..., object], tested: dict[str, str]
+) -> Plan:
+    """The preferences under `name`, and a test of each attribute against mixed channels."""
+    cortex, field = done.map, done.field
+    mixed = cache(lambda: channels.on_mixed_channels(preferences, cortex.images(field), done.seed))
+
+    def test(attribute: str) -> channels.MixedTest:
+        return channels.mixed_test(done[name], mixed(), attribute)
+
+    plan: Plan = {name: lambda: preferences(cortex.fields(field), cortex.patch_shape)}
+    return plan | {key: partial(test, attribute) for key, attribute in tested.items()}
+
+
+def _adjacent(done: Measures, near: Callable[[], Neighbourhood]) -> Neighbourhood:
+    """Neurons side by side on the sheet or, where there is none, neighbours on the graph."""
+    return done["raster"].adjacency() if "raster" in done else near()
+
+
+def _samples(cortex: CorticalMap) -> np.ndarray:
+    return _given(cortex.samples, cortex.samples_note or "The map has no samples to respond to.")
+
+
+def _given(value: Value | None, reason: str) -> Value:
+    if value is None:
+        raise NotApplicable(reason)
+    return value
+
+
+def _refused(names: dict[str, Any], reason: str) -> Plan:
+    return dict.fromkeys(names, partial(_given, None, reason))

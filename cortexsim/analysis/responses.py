@@ -20,37 +20,45 @@ class Sparseness:
     Attributes:
         kurtosis: (neurons,) excess kurtosis of the drive u; 0 for a Gaussian.
         sparseness: (neurons,) 1 − mean(|u|)² / mean(u²); 0.36 for a Gaussian, and 1 at most.
-        chance_kurtosis, chance_sparseness: their medians for random weights.
+        chance_kurtosis, chance_sparseness: their medians for random weights, if those were tried.
     """
 
     kurtosis: np.ndarray
     sparseness: np.ndarray
-    chance_kurtosis: float
-    chance_sparseness: float
+    chance_kurtosis: float | None
+    chance_sparseness: float | None
 
 
 def sparseness(weights: np.ndarray, samples: np.ndarray, seed: int = 0) -> Sparseness:
     """The sparseness of (neurons, dims) weights' responses to (samples, dims)."""
     weights = rows("weights", weights)
     random = nulls.generator(seed).standard_normal((RANDOM_DIRECTIONS, weights.shape[1]))
-    drives = _drives(np.r_[weights, random], samples)
+    kurtosis, sparse = tails(_drives(np.r_[weights, random], samples))
+    count = len(weights)
+    chances = (float(np.median(values[count:])) for values in (kurtosis, sparse))
+    return Sparseness(kurtosis[:count], sparse[:count], *chances)
+
+
+def tails(drives: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The excess kurtosis and the sparseness of each row of (neurons, samples) drives."""
     moments = np.empty((3, len(drives)))
     for some in threads.slices(len(drives), 16):
         drive = drives[some] - drives[some].mean(axis=1, keepdims=True)
         energy = drive**2
         moments[:, some] = [power.mean(axis=1) for power in (np.abs(drive), energy, energy**2)]
     size, variance, fourth = np.where(moments[1] > 0, moments, np.nan)
-    kurtosis, sparse = fourth / variance**2 - 3, 1 - size**2 / variance
-    count = len(weights)
-    chances = (float(np.median(values[count:])) for values in (kurtosis, sparse))
-    return Sparseness(kurtosis[:count], sparse[:count], *chances)
+    return fourth / variance**2 - 3, 1 - size**2 / variance
 
 
 def energy_correlations(weights: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """(neurons, neurons) correlations of squared responses, NaN for neurons that never vary."""
     weights = rows("weights", weights)
     limits.require_memory(5 * len(weights) ** 2, "Correlating all pairs", "Use fewer neurons.")
-    energy = _drives(weights, samples)
+    return correlations_of_squares(_drives(weights, samples))
+
+
+def correlations_of_squares(energy: np.ndarray) -> np.ndarray:
+    """The same from (neurons, samples) drives, which are overwritten."""
     for some in threads.slices(len(energy), 16):
         block = np.square(energy[some], out=energy[some])
         block -= block.mean(axis=1, keepdims=True)

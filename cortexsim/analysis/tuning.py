@@ -39,7 +39,7 @@ class Tuning:
 
 def grating_tuning(filters: np.ndarray, patch_shape: tuple[int, int] | None) -> Tuning:
     """Show each of (neurons, pixels) filters gratings of every orientation."""
-    images = patches(filters, patch_shape)
+    images = striped_images(filters, patch_shape, 1)[:, 0]
     _, frequency = best_gratings(images)
     curves = np.concatenate(
         [_amplitudes(images[some], frequency[some]) for some in threads.slices(len(images), 64)]
@@ -55,10 +55,12 @@ def grating_tuning(filters: np.ndarray, patch_shape: tuple[int, int] | None) -> 
     )
 
 
-def patches(fields: np.ndarray, patch_shape: tuple[int, int] | None) -> np.ndarray:
-    """Fields as (neurons, height, width), if they are images large enough to hold stripes."""
-    images = as_images(fields, patch_shape)
-    if min(images.shape[1:]) < SMALLEST_PATCH:
+def striped_images(
+    fields: np.ndarray, patch_shape: tuple[int, int] | None, channels: int | None = None
+) -> np.ndarray:
+    """Fields as (neurons, channels, height, width), if they are large enough to hold stripes."""
+    images = as_images(fields, patch_shape, channels)
+    if min(images.shape[2:]) < SMALLEST_PATCH:
         raise NotApplicable(f"Patches under {SMALLEST_PATCH} pixels wide cannot hold stripes.")
     return images
 

@@ -9,11 +9,10 @@ from matplotlib.ticker import MaxNLocator
 
 from cortexsim._util import checks
 from cortexsim.analysis import tuning
-from cortexsim.analysis.cortical_map import NotApplicable
+from cortexsim.analysis.cortical_map import NotApplicable, sample
 from cortexsim.analysis.gabor import LEAST_R2
 from cortexsim.analysis.meanings import MEANINGS
 from cortexsim.analysis.measures import Measures
-from cortexsim.analysis.neighbourhood import sample
 from cortexsim.analysis.order import Order
 from cortexsim.errors import SettingError
 from cortexsim.plot import canvas
