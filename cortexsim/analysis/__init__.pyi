@@ -14,6 +14,7 @@ from .matching import MapSimilarity as MapSimilarity
 from .matching import Matching as Matching
 from .matching import map_similarity as map_similarity
 from .matching import recovery as recovery
+from .matching import similarity_in_place as similarity_in_place
 from .meanings import MEANINGS as MEANINGS
 from .meanings import SCALAR_TITLES as SCALAR_TITLES
 from .measures import Measures as Measures

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from cortexsim._util import checks
 from cortexsim.errors import CortexsimError, DataError
+from cortexsim.topology.wiring import Wiring
 
 if TYPE_CHECKING:
     from cortexsim.simulation import Simulation
@@ -86,7 +87,7 @@ class CorticalMap:
         cortex = cls(
             *(source.graph, source.weights, source.filters, source.basis, stimuli.patch_shape),
             alive=source.alive,
-            competitive=getattr(source.rule, "drive", None) == "distance",
+            competitive=source.rule.drive == "distance",
             layout=getattr(stimuli, "layout", None),
             centres=getattr(source, "centres", None),
             changes=tuple(source.changes),
@@ -119,6 +120,10 @@ class CorticalMap:
         return "grey" if self.layout is None else self.layout.kind
 
     @cached_property
+    def wiring(self) -> Wiring:
+        return Wiring.of(self.graph)
+
+    @cached_property
     def probed(self) -> np.ndarray:
         """The rows of the neurons that get Gabor fits, tuning curves and responses.
 
@@ -126,12 +131,9 @@ class CorticalMap:
         """
         if not self.retinotopic or len(self.graph) <= 2 * PROBED_PAIRS:
             return np.arange(len(self.graph))
-        labels, rng = list(self.graph), np.random.default_rng(0)
         chosen = np.flatnonzero(self.alive)[sample(self.alive.sum(), PROBED_PAIRS)]
-        row = {label: k for k, label in enumerate(labels)}
-        around = ([row[other] for other in nx.all_neighbors(self.graph, labels[k])] for k in chosen)
-        partners = [rng.choice(sorted(others)) for others in around if others]
-        return np.union1d(chosen, partners).astype(int)
+        rng, around = np.random.default_rng(0), self.wiring.incoming[chosen].tolil().rows
+        return np.union1d(chosen, [rng.choice(others) for others in around if others]).astype(int)
 
     def for_all(self, values: np.ndarray) -> np.ndarray:
         """Values of the probed neurons as values of all, with NaN for the rest."""

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
@@ -85,35 +85,37 @@ def map_similarity(a: "Source", b: "Source", seed: int = 0) -> MapSimilarity:
     a, b = (CorticalMap.of(source, samples=False) for source in (a, b))
     if a.basis.shape[1] != b.basis.shape[1] or a.patch_shape != b.patch_shape:
         raise DataError("The two maps see stimuli of different shapes, so they cannot be compared.")
-    if a.retinotopic or b.retinotopic:
-        return _in_own_windows(a, b, seed)
-    (filters_a, basis_a), (filters_b, basis_b) = _unit_fields(a), _unit_fields(b)
-    alike = _products(filters_a, basis_b)
-    alike *= _products(basis_a, filters_b)
-    alike = np.sqrt(alike.clip(0, 1, out=alike), out=alike)
-    origin, twin = Neighbourhood.of(a.graph, a.alive), _twins(a, b)
-    matching = _match(alike, origin, Neighbourhood.of(b.graph, b.alive), seed)
-    by_node = np.where(twin >= 0, alike[np.arange(len(twin)), twin], np.nan)
-    nodes = np.flatnonzero(twin >= 0)
-    in_place = _in_place(alike[np.ix_(nodes, twin[nodes])], seed)
+    twin, by_node = _twins(a, b), similarity_in_place(a, b)
+    shared = np.flatnonzero(twin >= 0)
+    some = shared[sample(len(shared), FULLY_TESTED)] if a.retinotopic else shared
+    in_place = _in_place(_similarities(a, b, some, twin[some]), seed)
+    if a.retinotopic and len(shared):
+        matching = Matching(twin, by_node, float(np.nanmedian(by_node)), None)
+    else:
+        origin, target = (Neighbourhood.of(each.graph, each.alive) for each in (a, b))
+        matching = _match(_similarities(a, b, ..., ...), origin, target, seed)
     return MapSimilarity(**vars(matching), in_place=in_place, by_node=by_node)
 
 
-def _in_own_windows(a: CorticalMap, b: CorticalMap, seed: int) -> MapSimilarity:
-    """On a sheet a field cannot move to another window, so each neuron is its own partner."""
+def similarity_in_place(a: CorticalMap, b: CorticalMap) -> np.ndarray:
+    """(neurons of `a`,) the |corr| of the two neurons at each node; NaN unless both are alive."""
     twin = _twins(a, b)
-    nodes = np.flatnonzero(twin >= 0)
-    if a.centres is None or b.centres is None:
-        raise DataError("Only one of the maps is retinotopic, so they cannot be compared.")
-    if not len(nodes) or not np.allclose(a.centres[nodes], b.centres[twin[nodes]]):
-        raise NotApplicable("The two sheets' neurons do not look through the same windows.")
+    if a.basis.shape[1] != b.basis.shape[1] or a.retinotopic != b.retinotopic:
+        raise NotApplicable("The two maps see stimuli of different kinds.")
+    if a.centres is not None and b.centres is not None:
+        moved = np.abs(a.centres - b.centres[twin]).max(axis=1) > 1e-6
+        if moved[twin >= 0].any():
+            raise NotApplicable("The two sheets' neurons do not look through the same windows.")
     (filters_a, basis_a), (filters_b, basis_b) = _unit_fields(a), _unit_fields(b)
     products = np.vecdot(filters_a, basis_b[twin]) * np.vecdot(basis_a, filters_b[twin])
-    by_node = np.where(twin >= 0, np.sqrt(products.clip(0, 1)), np.nan)
-    some = nodes[sample(len(nodes), FULLY_TESTED)]
-    alike = (filters_a[some] @ basis_b[twin[some]].T) * (basis_a[some] @ filters_b[twin[some]].T)
-    in_place = _in_place(np.sqrt(alike.clip(0, 1)), seed)
-    return MapSimilarity(twin, by_node, float(np.nanmedian(by_node)), None, in_place, by_node)
+    return np.where(twin >= 0, np.sqrt(products.clip(0, 1)), np.nan)
+
+
+def _similarities(a: CorticalMap, b: CorticalMap, first: Any, second: Any) -> np.ndarray:
+    (filters_a, basis_a), (filters_b, basis_b) = _unit_fields(a), _unit_fields(b)
+    alike = _products(filters_a[first], basis_b[second])
+    alike *= _products(basis_a[first], filters_b[second])
+    return np.sqrt(alike.clip(0, 1, out=alike), out=alike)
 
 
 def _twins(a: CorticalMap, b: CorticalMap) -> np.ndarray:

@@ -72,6 +72,7 @@ COLUMNS = {
 }
 # Where the patch cuts a field off these can be anything, so the table leaves them empty.
 NEED_WHOLE_FITS = ("phase", "x", "y", "sigma_across", "sigma_along", "nx", "ny")
+MEDIANS = ("r2", "circular_variance", "half_bandwidth", "kurtosis", "sparseness", "selectivity")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -150,7 +151,12 @@ class Measures:
 
     def scalars(self) -> dict[str, float | None]:
         """The headline numbers, under the keys of SCALAR_TITLES; None where one does not apply."""
-        return {key: _median(self._value(*source)) for key, (_, *source) in SCALARS.items()}
+        return {key: self.scalar(key) for key in SCALARS}
+
+    def scalar(self, key: str) -> float | None:
+        """One of the headline numbers."""
+        value = self._value(*SCALARS[checks.choice("headline", key, SCALARS)][1:])
+        return value if isinstance(value, int) else _median(value)
 
     def neurons(self) -> dict[str, list[Any]]:
         """Columns with a value, or None, for each neuron. `pandas.DataFrame` takes them."""
@@ -200,8 +206,9 @@ class Measures:
         return [*self.results, *self.skipped, *self.pending]
 
     def _value(self, name: str, attribute: str) -> Any:
-        result = self[name] if name in self else None
-        return getattr(result, attribute) if attribute and result is not None else result
+        if name not in self:
+            return None
+        return getattr(self[name], attribute) if attribute else self[name]
 
     def _context(self, name: str) -> dict[str, Any]:
         if name == "gabors":
@@ -236,14 +243,7 @@ def _summary(result: Any) -> dict[str, Any]:
             summary[key] = value
         elif key in ("good", "whole"):
             summary[key] = value.sum()
-        elif key in (
-            "r2",
-            "circular_variance",
-            "half_bandwidth",
-            "kurtosis",
-            "sparseness",
-            "selectivity",
-        ):
+        elif key in MEDIANS:
             summary[f"median_{key}"] = _median(value)
     return summary
 

@@ -42,12 +42,12 @@ class Neighbourhood:
 
     @classmethod
     def of(
-        cls, graph: "Graph", alive: ArrayLike | None = None, *, inhibitory: bool = False
+        cls, graph: "Graph | Wiring", alive: ArrayLike | None = None, *, inhibitory: bool = False
     ) -> "Neighbourhood":
         """Neighbours are joined by a positive edge, or with `inhibitory` by a negative one."""
         if isinstance(graph, Neighbourhood):
             return graph if alive is None else graph.among(alive)
-        wiring = Wiring.of(graph)
+        wiring = graph if isinstance(graph, Wiring) else Wiring.of(graph)
         living = np.ones(len(wiring), bool) if alive is None else node_mask(alive, len(wiring))
         wiring = wiring.among(living)
         signs = np.sign(wiring.incoming.data)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
+from scipy.spatial import KDTree
 
 from cortexsim._util import threads
 from cortexsim.analysis import columns, nulls, order
@@ -60,6 +61,16 @@ class OrientationMap:
             raise NotApplicable(NO_COLUMNS.format("orientation"))
         return self.spectrum
 
+    def example(self) -> np.ndarray:
+        """The centre of the pinwheel that is furthest from the others and from the rim."""
+        self.require_columns()
+        if not len(self.centres):
+            raise NotApplicable("The map has no pinwheels.")
+        row, column = np.nonzero(~np.pad(self.raster.covered, 1))
+        rim = self.raster.corner + (np.c_[column, row] - 0.5) * self.raster.pixel
+        room = KDTree(np.r_[self.centres, rim]).query(self.centres, k=[2])[0]
+        return self.centres[room.argmax()]
+
 
 @dataclass(frozen=True, eq=False)
 class Pinwheels(nulls.NullTest):
@@ -104,7 +115,9 @@ def pinwheel_density(
     if not isinstance(found, OrientationMap):
         found = orientation_map(found, graph, seed)
     spacing, raster = found.require_columns().column_spacing, found.raster
-    rings, area = columns.Rings(raster), raster.cells.sum() * raster.pixel.prod()
+    # Smoothing draws on the inside only, so the rim shows less of the map than its area says.
+    inside = columns.smoothed(np.ones(len(found.values)), raster, spacing)[raster.covered]
+    rings, area = columns.Rings(raster), (2 * inside - 1).sum() * raster.pixel.prod()
     draws = min(NOISE_MAPS, max(nulls.FEWEST_DRAWS, NOISE_PIXELS // raster.neuron.size))
     seeds = iter(nulls.generator(seed).spawn(2 * draws))
 

@@ -54,7 +54,7 @@ def on_demand(cortex: CorticalMap, seed: int = 0, field: str = "basis") -> Measu
     """Measures that are each made when first asked for, for a picture that needs only a few."""
     cortex.fields(field)
     done = Measures(cortex, field, checks.integer("seed", seed))
-    near = cache(partial(Neighbourhood.of, cortex.graph, cortex.alive))
+    near = cache(lambda: Neighbourhood.of(cortex.wiring, cortex.alive))
     prototypes, linear = _prototypes(done, near), _responses(done, near)
     if cortex.competitive:
         linear = _refused(linear, "These neurons compete by distance, and are not filters.")
@@ -111,7 +111,7 @@ def _responses(done: Measures, near: Callable[[], Neighbourhood]) -> Plan:
         return responses.sparseness(weights, _samples(cortex), seed)
 
     def inhibited() -> order.Order:
-        opposed = Neighbourhood.of(cortex.graph, cortex.alive, inhibitory=True)
+        opposed = Neighbourhood.of(cortex.wiring, cortex.alive, inhibitory=True)
         if not opposed.incoming.nnz:
             raise NotApplicable("The graph has no negative edges between living neurons.")
         return order.sampled_order(energy(), cortex.probed, opposed, seed)

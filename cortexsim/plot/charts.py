@@ -8,19 +8,27 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from cortexsim._util import checks
-from cortexsim.analysis import tuning
+from cortexsim.analysis import channels, tuning
 from cortexsim.analysis.cortical_map import NotApplicable, sample
 from cortexsim.analysis.gabor import LEAST_R2
-from cortexsim.analysis.meanings import MEANINGS
+from cortexsim.analysis.meanings import MEANINGS, MIXED
 from cortexsim.analysis.measures import Measures
 from cortexsim.analysis.order import Order
 from cortexsim.errors import SettingError
 from cortexsim.plot import canvas
+from cortexsim.plot.maps import SPECTRA
+from cortexsim.plot.scales import OPPOSED, SCALES
 
 if TYPE_CHECKING:
     from cortexsim.simulation import Simulation
 
-FEWEST_PAIRS = 10
+FEWEST_PAIRS, MOST_SHEET_HOPS = 10, 20
+MIXED_TESTS = {
+    "disparity": "disparity",
+    "eye_match": "eye_mismatch",
+    "colour_index": "colour_index",
+    "direction_index": "direction_index",
+}
 
 
 def by_distance(
@@ -28,21 +36,22 @@ def by_distance(
 ) -> Axes:
     """A measure of pairs against their distance on the graph, with its chance level.
 
-    The grey bar spans 95% of the null maps' neighbours. A diamond marks this map's, where edge
-    weights make them differ from the plain mean at one hop. Distances with few pairs are left out.
+    The grey bar spans 95% of the null maps' neighbours. A diamond marks this map's, where weights
+    or sampling make them differ from the mean at one hop. Distances with few pairs are left out.
     """
     order = measures[name]
     if not isinstance(order, Order):
         raise SettingError(f"{name} is not measured by distance. Draw it with null_distribution.")
     hops, values = np.array(order.hops), np.array(order.by_hops)
     shown = (np.array(order.pairs_by_hops) >= FEWEST_PAIRS) | (hops == 1)
+    shown &= hops <= (MOST_SHEET_HOPS if measures.map.retinotopic else np.inf)
     ax = canvas.chart(ax, "distance on the graph (hops)", MEANINGS[name].quantity)
     ax.axhline(order.chance, color=canvas.MUTED, linestyle="--", linewidth=1, label="chance")
     ax.vlines(1, *order.chance_interval, color=canvas.FAINT, linewidth=8, zorder=1)
     size = 5 if shown.sum() < 25 else 2.5
     ax.plot(hops[shown], values[shown], "o-", color=canvas.BLUE, markersize=size, label="this map")
-    if not np.isclose(order.observed, values[0]):
-        ax.plot(1, order.observed, "D", color=canvas.RED, markersize=5, label="weighted by edges")
+    if hops[0] > 1 or not np.isclose(order.observed, values[0], rtol=0.02):
+        ax.plot(1, order.observed, "D", color=canvas.RED, markersize=5, label="mean over edges")
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     ax.set_xlim(0.4, 1.02 * hops[shown].max(initial=1) + 0.5)
     return _legend(ax)
@@ -57,6 +66,62 @@ def null_distribution(measures: Measures, name: str, ax: Axes | None = None) -> 
     ax.axvline(test.observed, color=canvas.BLUE, linewidth=2.5, label="this map")
     if name == "pinwheel_density":
         _reference(ax, np.pi, "π, as in animals")
+    return _legend(ax)
+
+
+def orientation_by_distance(measures: Measures, ax: Axes | None = None) -> Axes:
+    """The angle between neurons' orientations against their distance on the sheet."""
+    found = measures["neighbour_angle"]
+    ax = canvas.chart(ax, "distance on the sheet", MEANINGS["neighbour_angle"].quantity)
+    ax.axhline(found.chance, color=canvas.MUTED, linestyle="--", linewidth=1, label="chance")
+    ax.plot(found.distances, found.by_distance, "o-", color=canvas.BLUE, ms=3, label="this map")
+    if "orientation_spectrum" in measures:
+        _reference(ax, measures["orientation_spectrum"].column_spacing, "column spacing")
+    ax.set(xlim=(0, None), ylim=(0, 1.15 * max(*found.by_distance, found.chance)))
+    return _legend(ax)
+
+
+def column_spacing(
+    measures: Measures, name: str = "orientation_spectrum", ax: Axes | None = None
+) -> Axes:
+    """A map's power at each spatial frequency, beside that of its neurons shuffled."""
+    found = measures[checks.choice("spectrum", name, SPECTRA)]
+    ax = canvas.chart(ax, "cycles per unit of distance", "power (share of the peak)")
+    ax.plot(found.frequencies, found.profile, color=canvas.BLUE, label="this map")
+    ax.plot(found.frequencies, found.chance_profile, "--", color=canvas.MUTED, label="shuffled")
+    _reference(ax, 1 / found.column_spacing, "1 / spacing")
+    ax.set(xlim=(0, None), ylim=(0, 1.05))
+    return _legend(ax)
+
+
+def ocular_groups(measures: Measures, ax: Axes | None = None) -> Axes:
+    """Hubel and Wiesel's seven groups, beside those of fields whose eyes are from two neurons."""
+    shares = measures["eyes"].groups
+    ax = canvas.chart(ax, "group (1 left eye only, 4 equal, 7 right eye only)", "share of neurons")
+    ax.bar(range(1, 8), shares, color=OPPOSED(np.linspace(1, 0, 7)), edgecolor=canvas.MUTED)
+    if "ocular_dominance" in measures:
+        mixed = channels.ocular_groups(measures["ocular_dominance"].mixed_values)
+        _steps(ax, np.arange(8) + 0.5, np.array(mixed))
+        _legend(ax)
+    ax.set(xticks=range(1, 8), ylim=(0, 1))
+    return ax
+
+
+def preferences(measures: Measures, name: str, ax: Axes | None = None) -> Axes:
+    """The neurons' "disparity", "eye_match", "colour_index" or "direction_index", beside those of
+    fields whose channels are from different neurons."""
+    scale = SCALES[MIXED_TESTS[checks.choice("preference", name, MIXED_TESTS)]]
+    own, mixed = (
+        each[np.isfinite(each)] for each in (measures[name].values, measures[name].mixed_values)
+    )
+    # Disparities are multiples of 0.1, so their bins end between those.
+    edges = np.linspace(*scale.limits, 21) if scale.limits else np.arange(-6.25, 6.3, 0.5)
+    own, mixed = (
+        np.histogram(each.clip(*edges[[0, -1]]), edges)[0] / len(each) for each in (own, mixed)
+    )
+    ax = canvas.chart(ax, scale.label, "share of neurons")
+    ax.stairs(own, edges, fill=True, color=canvas.BLUE, label="this map")
+    _steps(ax, edges, mixed)
     return _legend(ax)
 
 
@@ -135,6 +200,8 @@ def kurtosis(measures: Measures, ax: Axes | None = None) -> Axes:
     found = measures["sparseness"]
     ax = canvas.chart(ax, "excess kurtosis of the response (Gaussian: 0)", "neurons")
     _histogram(ax, found.kurtosis, None)
+    if found.chance_kurtosis is None:
+        return ax
     _reference(ax, found.chance_kurtosis, "random weights: median")
     return _legend(ax)
 
@@ -160,6 +227,11 @@ def _histogram(
     ax.stairs(counts, edges, fill=True, color=colour, label=label)
     ax.set_ylim(0, 1.08 * max(1, counts.max()))
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+
+
+def _steps(ax: Axes, edges: np.ndarray, shares: np.ndarray) -> None:
+    heights = np.r_[shares, shares[-1]]
+    ax.plot(edges, heights, "--", drawstyle="steps-post", color=canvas.INK, lw=1, label=MIXED)
 
 
 def _reference(ax: Axes, value: float, label: str) -> None:

@@ -1,38 +1,73 @@
 """Receptive fields, drawn where their neurons are."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from cortexsim.analysis.cortical_map import CorticalMap
+from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable
 from cortexsim.analysis.measures import Measures
 from cortexsim.plot import canvas
-from cortexsim.plot.mosaic import Mosaic, picture_of
+from cortexsim.plot.mosaic import Mosaic, block, picture_of
 
 if TYPE_CHECKING:
     from cortexsim.analysis.cortical_map import Source
 
+AROUND_PINWHEEL = 10
+FRAME = 1
+
 
 def receptive_fields(
-    source: "Source", ax: Axes | None = None, *, field: str = "basis", mosaic: Mosaic | None = None
+    source: "Source | Measures",
+    ax: Axes | None = None,
+    *,
+    field: str = "basis",
+    mosaic: Mosaic | None = None,
 ) -> Axes:
     """Each neuron's "basis" function or its "filters" row, as a tile at its node's position.
 
-    Lesioned neurons are crossed out. The axes count pixels of the mosaic, so marks can be added
-    at `mosaic.centres`. Passing a `mosaic` saves placing the tiles again.
+    Lesioned neurons are crossed out. A large retinotopic sheet is shown by a block in its middle,
+    unless a `mosaic` of all its neurons is given. The axes count pixels of the mosaic, so marks
+    can be added at `mosaic.centres`.
     """
-    return show(picture_of(CorticalMap.of(source, samples=False), field, mosaic), ax)
+    cortex = source.map if isinstance(source, Measures) else CorticalMap.of(source, samples=False)
+    if mosaic is None:
+        return show(picture_of(cortex, field), ax)
+    return show(mosaic.draw(cortex.fields(field), cortex.alive, cortex.competitive), ax)
 
 
 def gabor_fits(measures: Measures, ax: Axes | None = None) -> Axes:
     """The fitted Gabor functions, laid out like the fields. Poor fits are faded."""
     gabors, cortex = measures["gabors"], measures.map
+    if len(gabors.good) < len(cortex.graph):
+        raise NotApplicable("Gabor functions were fitted to a sample of this sheet's neurons.")
     mosaic = Mosaic.of(cortex.graph, cortex.patch_shape)
     picture = mosaic.draw(gabors.fitted, cortex.alive)
     opacity = np.where(gabors.good, 255, 60).astype(np.uint8)[:, None, None, None]
     picture[..., 3] = mosaic.compose(opacity, cortex.alive)[..., 3]
     return show(picture, ax)
+
+
+def pinwheel_fields(measures: Measures, ax: Axes | None = None) -> Axes:
+    """The fields around one pinwheel, each framed in the colour of its orientation."""
+    found, cortex = measures["orientation_map"], measures.map
+    centre = found.example()
+    neurons, graph = block(found.raster.points, centre, AROUND_PINWHEEL, AROUND_PINWHEEL)
+    mosaic, alive = Mosaic.of(graph, cortex.patch_shape), cortex.alive[neurons]
+    # Each tile moves over by the frames of those before it.
+    pitch = np.add(mosaic.tile, max(1, min(mosaic.tile) // 9))
+    corners = np.rint(mosaic.corners / pitch * np.add(mosaic.tile, 2 * FRAME)).astype(int)
+    frames = replace(mosaic, corners=corners, tile=tuple(np.add(mosaic.tile, 2 * FRAME)))
+    colours = canvas.ANGLES(measures.trusted("orientation")[neurons] / 180, bytes=True)
+    picture = frames.compose(colours[:, None, None], alive)
+    fields = cortex.strongest_channel(measures.field, neurons)
+    tiles = replace(mosaic, corners=corners).draw(fields, alive)
+    np.copyto(picture[FRAME:-FRAME, FRAME:-FRAME], tiles, where=tiles[..., 3:] > 0)
+    ax = show(picture, ax)
+    closest = np.linalg.norm(found.raster.points[neurons] - centre, axis=1).argsort()[:4]
+    ax.scatter(*frames.centres[closest].mean(axis=0), s=70, c="white", edgecolors=canvas.INK)
+    return ax
 
 
 def show(picture: np.ndarray, ax: Axes | None) -> Axes:

@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,14 +12,19 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from cortexsim._util import atomic, checks
-from cortexsim.analysis.cortical_map import CorticalMap
+from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable
+from cortexsim.analysis.raster import Raster
+from cortexsim.analysis.spectra import spectral_preferences
 from cortexsim.errors import SettingError
 from cortexsim.plot import mosaic
+from cortexsim.plot.scales import SCALES
 
 if TYPE_CHECKING:
     from cortexsim.simulation import Simulation
 
-MOST_FRAMES = 120
+Draw = Callable[[np.ndarray], np.ndarray]
+
+MOST_FRAMES, MOST_SHEET_FRAMES = 120, 40
 WIDTH = 480
 CAPTION = 28
 
@@ -42,7 +48,8 @@ class Animation:
 def animation(sim: "Simulation", fps: float = 10) -> Animation:
     """The basis functions at each step that `sim.monitor("weights")` recorded.
 
-    Of more than 120 records, 120 are taken evenly. The last frame is held for two seconds.
+    A retinotopic sheet is shown by its orientation map. At most 120 records are taken, evenly, or
+    40 of a sheet. The last frame is held for two seconds.
     """
     fps = checks.number("fps", fps, 0.1, 50)
     monitor = sim.monitors.get("weights")
@@ -51,17 +58,41 @@ def animation(sim: "Simulation", fps: float = 10) -> Animation:
             'No weights were recorded. Call sim.monitor("weights", every=5) before sim.run().'
         )
     steps, weights = monitor.steps, monitor.values
-    tiles = mosaic.Mosaic.of(sim.graph, sim.stimuli.patch_shape)
-    chosen = np.linspace(0, len(steps) - 1, min(len(steps), MOST_FRAMES)).round().astype(int)
-    prototypes = CorticalMap.of(sim, samples=False).competitive
-    fields = (weights[k] @ sim.stimuli.whitening.inverse for k in chosen)
-    # A neuron that is lesioned now was alive for as long as it had weights.
-    pictures = (tiles.draw(each, sim.alive | each.any(axis=1), prototypes) for each in fields)
+    cortex = CorticalMap.of(sim, samples=False)
+    draw = _orientations(cortex) or _fields(cortex)
+    count = min(len(steps), MOST_SHEET_FRAMES if cortex.retinotopic else MOST_FRAMES)
+    chosen = np.linspace(0, len(steps) - 1, count).round().astype(int)
+    pictures = (draw(weights[k] @ sim.stimuli.whitening.inverse) for k in chosen)
     first, *rest = map(_frame, pictures, steps[chosen])
     durations = [round(1000 / fps)] * len(rest) + [2000]
     gif = io.BytesIO()
     first.save(gif, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     return Animation(gif.getvalue())
+
+
+def _fields(cortex: CorticalMap) -> Draw:
+    shown, graph = mosaic.middle_of(cortex)
+    tiles = mosaic.Mosaic.of(graph, cortex.patch_shape, cortex.layout)
+    # A neuron that is lesioned now was alive for as long as it had weights.
+    return lambda basis: tiles.draw(
+        basis[shown], (cortex.alive | basis.any(axis=1))[shown], cortex.competitive
+    )
+
+
+def _orientations(cortex: CorticalMap) -> Draw | None:
+    if not cortex.retinotopic:
+        return None
+    try:
+        raster = Raster.of(cortex.graph, centres=cortex.centres)
+    except NotApplicable:
+        return None
+
+    def draw(basis: np.ndarray) -> np.ndarray:
+        angles = spectral_preferences(basis, cortex.patch_shape).orientation
+        colours = SCALES["orientation"].paint(angles)[raster.neuron]
+        return np.where(raster.covered[..., None], colours, np.uint8(255))[::-1]
+
+    return draw
 
 
 def _frame(picture: np.ndarray, step: int) -> Image.Image:

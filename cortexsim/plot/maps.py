@@ -1,108 +1,212 @@
-"""Maps of what the neurons prefer: on the graph, smoothed over a sheet, and on the retina."""
+"""Maps of what the neurons prefer: on the graph, over a sheet, and on the retina."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize, to_rgba_array
+from matplotlib.patches import Rectangle
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from cortexsim._util import checks
+from cortexsim._util.text import printable
+from cortexsim.analysis import columns, registry
+from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable
 from cortexsim.analysis.measures import Measures
+from cortexsim.analysis.raster import Raster
+from cortexsim.errors import DataError
 from cortexsim.plot import canvas, fields
 from cortexsim.plot.mosaic import Mosaic
+from cortexsim.plot.scales import SCALES, Scale, cyclic
 
-LABELS = {
-    "orientation": "orientation (degrees)",
-    "phase": "phase (degrees)",
-    "frequency": "frequency (cycles per pixel)",
-    "x": "field position, rightward (pixels)",
-    "y": "field position, upward (pixels)",
-    "wins": "share of samples won",
-    "neighbour_distances": "distance to neighbours' weights",
-}
+if TYPE_CHECKING:
+    from cortexsim.analysis.cortical_map import Source
+
 SIZE = (4.6, 3.8)
+SPECTRA = ("orientation_spectrum", "ocular_spectrum")
+OPTIONAL = ("disparity", "eye_mismatch", "colour_axis", "direction")
+MOST_BARS, MOST_FIELDS, ARROWS_ACROSS = 1000, 1500, 18
 
 
-def feature_map(measures: Measures, feature: str = "orientation", ax: Axes | None = None) -> Axes:
-    """Each neuron's "orientation", "phase", "frequency", "x" or "y" as a coloured tile.
+def feature_map(
+    measures: "Measures | Source",
+    feature: str | ArrayLike = "orientation",
+    ax: Axes | None = None,
+    *,
+    label: str = "",
+    period: float | None = None,
+) -> Axes:
+    """A property of each neuron as a colour at its node, on any graph.
 
-    This works on any graph. Poor fits are grey, and lesioned neurons are crossed out.
+    Unknown values, as from poor fits, are grey. Lesioned neurons are crossed out or left blank.
+
+    Args:
+        measures: or a simulation, of which only what is needed is then measured.
+        feature: a name in `plot.scales.SCALES`, or an array with a value for each neuron.
+        label, period: for an array, its name, and the value at which it wraps round, if any.
     """
-    if checks.choice("feature", feature, LABELS) in ("x", "y"):
-        values = measures.trusted("position")[:, "xy".index(feature)]
-    elif feature == "wins":
-        values = measures["quantization"].wins
-    elif feature == "neighbour_distances":
-        values = measures[feature]
+    measures = measured(measures)
+    cortex, name = measures.map, feature if isinstance(feature, str) else ""
+    if isinstance(feature, str):
+        scale = SCALES[checks.choice("feature", name, SCALES)]
+        axis = {"x": 0, "y": 1}.get(name)
+        values = measures.trusted(name) if axis is None else measures.trusted("position")[:, axis]
+        if name in OPTIONAL and not np.isfinite(values).any():
+            raise NotApplicable("No neuron has this preference.")
     else:
-        values = measures.trusted(feature)
-    cortex, known = measures.map, np.isfinite(values)
-    mosaic = Mosaic.of(cortex.graph, cortex.patch_shape)
-    colours = _colours(feature, values[known])
-    tiles = np.where(known[:, None], colours.to_rgba(values), to_rgba_array("#e6e9ed"))
-    tiles = np.rint(255 * tiles).astype(np.uint8)[:, None, None]
-    ax = fields.show(mosaic.compose(tiles, cortex.alive), canvas.axes(ax, SIZE))
-    if feature == "orientation" and len(values) <= 1000:
+        values, scale = _values(feature, len(cortex.graph)), Scale(printable(label))
+        if period is not None:
+            period = checks.number("period", period, 0, above=True)
+            values, scale = values % period, cyclic(scale.label, period)
+    scale, ax = scale.spanning(values[cortex.alive]), canvas.axes(ax, SIZE)
+    if cortex.retinotopic and "raster" in measures:
+        raster = measures["raster"]
+        _show_sheet(scale.paint(values)[raster.neuron], raster, ax)
+        if name == "direction":
+            turns = np.exp(1j * np.radians(values))
+            _arrows(raster.points, turns, ax, longest=1)
+        return scale.key(ax)
+
+    many = len(values) > MOST_BARS
+    mosaic = Mosaic.of(cortex.graph, (8, 8) if many else cortex.patch_shape)
+    fields.show(mosaic.compose(scale.paint(values)[:, None, None], cortex.alive), ax)
+    if name == "orientation" and not many:
         # The picture's y runs downwards, so angles are mirrored.
+        known = np.isfinite(values)
         bars = _bars(mosaic.centres[known], -values[known], 0.6 * min(mosaic.tile))
         width = np.clip(25 * min(mosaic.tile) / max(mosaic.shape), 0.4, 1.6)
         ax.add_collection(LineCollection(bars, colors="white", linewidths=width), autolim=False)
-    _key(ax, colours, feature)
-    return ax
+    return scale.key(ax)
 
 
-def orientation_map(measures: Measures, ax: Axes | None = None) -> Axes:
-    """Orientation smoothed over a flat sheet, with its pinwheels if it has columns.
+def orientation_map(measures: "Measures | Source", ax: Axes | None = None) -> Axes:
+    """Orientation over a sheet, with its pinwheels if it has columns.
 
-    Pinwheels are white where orientation turns with a path around them, and black where against.
+    A retinotopic sheet shows each neuron's own orientation, and others a smoothed one. Pinwheels
+    are white where orientation turns with a path around them, and black where against.
     """
-    found = measures["orientation_map"]
-    raster, colours = found.raster, _colours("orientation")
-    # The complex field is interpolated, since interpolating angles would smear 179° into 1°.
-    zoom = int(np.clip(400 // max(found.field.shape), 1, 12))
-    field = ndimage.zoom(found.field, zoom, order=1, mode="nearest", grid_mode=True)
-    picture = colours.to_rgba(np.degrees(np.angle(field)) / 2 % 180)
-    picture[..., 3] = np.kron(raster.covered, np.ones((zoom, zoom)))
-    half_x, half_y = np.divide(raster.pixel, 2)
-    (left, right), (bottom, top) = raster.x[[0, -1]], raster.y[[0, -1]]
-    extent = left - half_x, right + half_x, bottom - half_y, top + half_y
-    ax = canvas.axes(ax, SIZE)
-    ax.imshow(picture, origin="lower", extent=extent)
-    if "pinwheel_density" in measures:
-        faces = np.where(found.signs > 0, "white", canvas.INK)
-        size = np.clip(1200 / (len(faces) + 1), 8, 40)
-        x, y = found.centres.T
-        ax.scatter(x, y, s=size, c=list(faces), edgecolors=canvas.INK, linewidths=0.8)
-    ax.set_axis_off()
-    _key(ax, colours, "orientation")
+    measures = measured(measures)
+    found, ax = measures["orientation_map"], _orientations(measures, ax)
+    size = np.clip(2.4 * ax.bbox.width * 72 / ax.figure.dpi / np.sqrt(len(found.signs) + 1), 3, 45)
+    for sign, colour, words in [(1, "white", "anticlockwise"), (-1, canvas.INK, "clockwise")]:
+        if len(centres := found.centres[found.signs == sign]):
+            style = {"edgecolors": canvas.INK, "linewidths": size / 60}
+            ax.scatter(*centres.T, s=size, c=colour, label=f"{words} pinwheel", **style)
+    if len(found.signs):
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, frameon=False, fontsize=9)
     return ax
 
 
-def retinal_orientation(measures: Measures, ax: Axes | None = None) -> Axes:
-    """Each good fit as a bar, at its own angle and its own place in the image patch."""
+def ocular_borders(measures: "Measures | Source", ax: Axes | None = None) -> Axes:
+    """The orientation map, with the borders between the two eyes' columns as lines."""
+    measures = measured(measures)
+    spacing, raster = measures["ocular_spectrum"].column_spacing, measures["raster"]
+    eyes = columns.smoothed(measures["eyes"].dominance, raster, spacing)
+    ax = _orientations(measures, ax)
+    if eyes.min() < 0 < eyes.max():
+        place = {"extent": raster.extent, "origin": "lower"}
+        ax.contour(np.ma.array(eyes, mask=~raster.covered), [0], colors=canvas.INK, **place)
+    return ax
+
+
+def spectrum(
+    measures: "Measures | Source", name: str = "orientation_spectrum", ax: Axes | None = None
+) -> Axes:
+    """The power in a map's waves, which forms a ring if its columns have a typical spacing."""
+    found = measured(measures)[checks.choice("spectrum", name, SPECTRA)]
+    edge = found.frequencies[-1] + found.frequencies[1] / 2
+    ax = canvas.chart(
+        canvas.axes(ax, SIZE), "cycles per unit, rightward", "cycles per unit, upward"
+    )
+    scale = Scale("amplitude (share of the strongest wave)", (0, 1), SCALES["selectivity"].colours)
+    power = scale.paint(np.sqrt(found.power / found.power.max()))
+    ax.imshow(power, origin="lower", extent=(-edge, edge, -edge, edge), interpolation="bilinear")
+    return scale.key(ax)
+
+
+def retinal_orientation(measures: "Measures | Source", ax: Axes | None = None) -> Axes:
+    """Each field as a bar, at its own angle and its own place in the patch or the scene.
+
+    Of more than 1,500 fields, those in the middle are drawn.
+    """
+    measures, scale = measured(measures), SCALES["orientation"]
     orientation, position = measures.trusted("orientation"), measures.trusted("position")
-    known, colours = np.isfinite(orientation), _colours("orientation")
-    height, width = measures.map.patch_shape or (1, 1)
-    ax = canvas.chart(canvas.axes(ax, SIZE), LABELS["x"], LABELS["y"])
-    scale = np.clip(12 / np.sqrt(known.sum() + 1), 0.35, 1)
-    bars = _bars(position[known], orientation[known], scale * width / 12)
-    lines = LineCollection(bars, colors=colours.to_rgba(orientation[known]), capstyle="round")
-    lines.set_linewidth(2.4 * scale)
-    ax.add_collection(lines)
-    ax.set(xlim=(-width / 2, width / 2), ylim=(-height / 2, height / 2), aspect="equal")
-    _key(ax, colours, "orientation")
+    shown = np.flatnonzero(np.isfinite(orientation))
+    middle, half = np.zeros(2), np.divide((measures.map.patch_shape or (1, 1))[::-1], 2)
+    if measures.map.retinotopic:
+        middle = position[shown[np.abs(position[shown] - position[shown].mean(0)).max(1).argmin()]]
+        reach = np.abs(position[shown] - middle).max(axis=1)
+        half[:] = np.sort(reach)[:MOST_FIELDS][-1] + 0.1
+        shown = shown[reach < half[0]]
+    ax = canvas.chart(canvas.axes(ax, SIZE), SCALES["x"].label, SCALES["y"].label)
+    size = np.clip(12 / np.sqrt(len(shown) + 1), 0.4, 1)
+    bars = _bars(position[shown], orientation[shown], size * half[0] / 6)
+    colours = scale.paint(orientation[shown]) / 255
+    ax.add_collection(LineCollection(bars, colors=colours, capstyle="round", linewidths=2.4 * size))
+    (left, bottom), (right, top) = middle - half, middle + half
+    ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
+    return scale.key(ax)
+
+
+def movement(
+    before: "Measures | Source", after: "Measures | Source", ax: Axes | None = None
+) -> Axes:
+    """How the fields of a retinotopic sheet moved in the scene, as around a scotoma.
+
+    Each arrow is the mean over the neurons whose windows lie there, and is drawn to scale.
+    """
+    before, after = measured(before), measured(after)
+    centres = after.map.centres
+    if centres is None or not np.array_equal(before.map.centres, centres):
+        raise NotApplicable("Fields move only between two moments of one retinotopic sheet.")
+    shift = (after.trusted("position") - before.trusted("position")) @ [1, 1j]
+    ax = canvas.chart(canvas.axes(ax, SIZE), SCALES["x"].label, SCALES["y"].label)
+    low, extent = centres.min(axis=0), np.ptp(centres, axis=0)
+    ax.add_patch(Rectangle(low, *extent, color=canvas.FAINT, alpha=0.3, linewidth=0))
+    _arrows(centres, shift, ax)
+    ax.set_aspect("equal")
     return ax
 
 
-def _colours(feature: str, values: np.ndarray | None = None) -> ScalarMappable:
-    if feature in ("orientation", "phase"):
-        return ScalarMappable(Normalize(0, 180), canvas.ANGLES)
-    limits = (values.min(), values.max()) if values is not None and len(values) else (0, 1)
-    return ScalarMappable(Normalize(*limits), matplotlib.colormaps["viridis"])
+def measured(source: "Measures | Source") -> Measures:
+    """Measures as they are, or those of a simulation or a map, made as they are needed."""
+    if isinstance(source, Measures):
+        return source
+    return registry.on_demand(CorticalMap.of(source, samples=False))
+
+
+def _orientations(measures: Measures, ax: Axes | None) -> Axes:
+    found, scale = measures["orientation_map"], SCALES["orientation"]
+    raster, ax = found.raster, canvas.axes(ax, SIZE)
+    field = raster.image(found.values) if measures.map.retinotopic else found.field
+    if found.spectrum is not None or not measures.map.retinotopic:
+        # The complex field is interpolated, since interpolating angles would smear 179° into 1°.
+        zoom = int(np.clip(500 // max(field.shape), 1, 12))
+        field = ndimage.zoom(field, zoom, order=1, mode="nearest", grid_mode=True)
+    _show_sheet(scale.paint(np.degrees(np.angle(field)) / 2 % 180), raster, ax)
+    return scale.key(ax)
+
+
+def _show_sheet(picture: np.ndarray, raster: Raster, ax: Axes) -> None:
+    """Draw RGBA pixels, of the raster's own size or a multiple of it, where there are neurons."""
+    zoom = len(picture) // len(raster.covered)
+    picture[..., 3] = 255 * raster.covered.repeat(zoom, 0).repeat(zoom, 1)
+    ax.imshow(picture, origin="lower", extent=raster.extent, interpolation="nearest")
+    ax.set_axis_off()
+    ax.set_autoscale_on(False)
+
+
+def _arrows(points: np.ndarray, vectors: np.ndarray, ax: Axes, longest: float = 0) -> None:
+    """The mean of x + iy `vectors` in each cell of a grid: to scale, or with `longest` a cell."""
+    known, step = np.isfinite(vectors), np.ptp(points, axis=0).max() / ARROWS_ACROSS or 1
+    cells = np.rint((points[known] - points.min(axis=0)) / step) @ [1, 1j]
+    _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    parts = [*points[known].T, vectors[known].real, vectors[known].imag]
+    x, y, u, v = (np.bincount(cell, part) / counts for part in parts)
+    style = {"angles": "xy", "scale_units": "xy", "scale": longest / (0.8 * step) or 1}
+    pivot = "middle" if longest else "tail"
+    ax.quiver(x, y, u, v, color=canvas.INK, width=0.004, pivot=pivot, **style)  # type: ignore[arg-type]
 
 
 def _bars(centres: np.ndarray, degrees: np.ndarray, length: float) -> list[np.ndarray]:
@@ -110,7 +214,14 @@ def _bars(centres: np.ndarray, degrees: np.ndarray, length: float) -> list[np.nd
     return list(np.stack([centres - half, centres + half], axis=1))
 
 
-def _key(ax: Axes, colours: ScalarMappable, feature: str) -> None:
-    ticks = range(0, 181, 45) if feature in ("orientation", "phase") else None
-    style: dict[str, Any] = {"ticks": ticks, "shrink": 0.75, "aspect": 22, "pad": 0.03}
-    ax.figure.colorbar(colours, ax=ax, label=LABELS[feature], **style)
+def _values(feature: ArrayLike, neurons: int) -> np.ndarray:
+    values = np.asarray(feature)
+    if values.shape != (neurons,) or values.dtype.kind not in "biufO":
+        raise DataError(
+            f"Give a real number for each of the {neurons:,} neurons, in list(graph) order, not an "
+            f"array of {values.dtype} of shape {values.shape}. NaN leaves a neuron grey."
+        )
+    try:
+        return values.astype(float)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"The values must be numbers, or None or NaN: {error}.") from error

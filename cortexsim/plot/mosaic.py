@@ -2,17 +2,22 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import networkx as nx
 import numpy as np
 
 from cortexsim._util import limits
-from cortexsim.analysis.cortical_map import CorticalMap, as_images, rows
+from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable, as_images, rows
+from cortexsim.analysis.raster import flat_positions, spacings
 from cortexsim.plot.placement import tile_places
 
 CHART_SIZE = 36
+# A larger retinotopic sheet is shown by a block this many tiles high, so that each can be seen.
+BLOCK = 30
 POSITIVE, NEGATIVE = (200, 72, 54, 255), (42, 104, 168, 255)
 PAPER, LESION, CROSS = (238, 240, 243, 255), (250, 228, 224, 255), (200, 72, 54, 255)
+DIVIDER = 70
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,21 +28,26 @@ class Mosaic:
         patch_shape: (height, width) of a field, or None for data that are not images.
         tile: (height, width) of a tile, in pixels of the picture.
         corners: (neurons, 2), the row and column of each tile's top left pixel.
+        layout: the fields' channels, as in `stimuli.layout`; None for a single grey one.
     """
 
     patch_shape: tuple[int, int] | None
     tile: tuple[int, int]
     corners: np.ndarray
+    layout: Any = None
 
     @classmethod
-    def of(cls, graph: nx.Graph, patch_shape: tuple[int, int] | None) -> "Mosaic":
+    def of(
+        cls, graph: nx.Graph, patch_shape: tuple[int, int] | None, layout: Any = None
+    ) -> "Mosaic":
         """Place tiles at their nodes' positions, or by a layout, so that none hides another."""
         height, width = patch_shape or (CHART_SIZE, CHART_SIZE)
-        gap = max(1, min(height, width) // 9)
+        panes = _panes(layout)
+        gap, width = max(1, min(height, width) // 9) + (panes > 1), panes * (width + 1) - 1
         x, y = tile_places(graph).T
         corners = np.c_[(y.max() - y) * (height + gap), x * (width + gap)]
         # The nudge makes places halfway between pixels all round the same way.
-        return cls(patch_shape, (height, width), np.rint(corners + 1e-3).astype(int))
+        return cls(patch_shape, (height, width), np.rint(corners + 1e-3).astype(int), layout)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -58,11 +68,12 @@ class Mosaic:
     def draw(
         self, fields: np.ndarray, alive: np.ndarray | None = None, prototypes: bool = False
     ) -> np.ndarray:
-        """(neurons, pixels) fields as one (height, width, 4) RGBA image of bytes.
+        """(neurons, channels × pixels) fields as one (height, width, 4) RGBA image of bytes.
 
-        Each tile has its own contrast, with zero at mid-grey. Data that are not images become
-        bar charts. Neurons that are not `alive`, by default fields of zeros, are crossed out.
-        Kohonen's `prototypes` share one scale of greys, and each bar spans its feature's range.
+        Each tile has its own contrast, with zero at mid-grey. Eyes and frames lie side by side in
+        it, and colour is in colour. Data that are not images become bar charts. Neurons that are
+        not `alive`, by default fields of zeros, are crossed out. Kohonen's `prototypes` share one
+        scale of greys, and each bar spans its feature's range.
         """
         fields = rows("fields", fields, len(self.corners))
         alive = np.asarray(fields.any(axis=1) if alive is None else alive)
@@ -72,12 +83,7 @@ class Mosaic:
             fields = ((2 * fields - low - high) / np.maximum(high - low, 1e-300)).clip(-1, 1)
         else:
             fields = fields / np.abs(fields).max(axis=1, keepdims=True).clip(1e-300)
-        if self.patch_shape is None:
-            tiles = _bar_charts(fields)
-        else:
-            tiles = np.full((len(fields), *self.tile, 4), 255, np.uint8)
-            tiles[..., :3] = np.rint(127.5 + 127.5 * as_images(fields, self.patch_shape))[..., None]
-        return self.compose(tiles, alive)
+        return self.compose(self._images(fields) if self.patch_shape else _bars(fields), alive)
 
     def compose(self, tiles: np.ndarray, alive: np.ndarray) -> np.ndarray:
         """Put RGBA tiles, (neurons, height, width, 4) or (neurons, 1, 1, 4), in their places."""
@@ -92,16 +98,61 @@ class Mosaic:
         picture[top[~alive] + down, left[~alive] + across] = dead
         return picture
 
+    def _images(self, fields: np.ndarray) -> np.ndarray:
+        channels = len(self.layout.channels) if self.layout else 1
+        levels = np.rint(127.5 + 127.5 * as_images(fields, self.patch_shape, channels))
+        tiles = np.full((len(fields), *self.tile, 4), 255, np.uint8)
+        if self.layout and self.layout.kind == "colour":
+            tiles[..., :3] = np.moveaxis(levels, 1, 3)
+        else:
+            divided = np.pad(levels, [(0, 0)] * 3 + [(0, 1)], constant_values=DIVIDER)
+            tiles[..., :3] = np.concatenate(divided.swapaxes(0, 1), axis=2)[:, :, :-1, None]
+        return tiles
 
-def picture_of(
-    cortex: CorticalMap, field: str = "basis", mosaic: Mosaic | None = None
-) -> np.ndarray:
-    """A map's "basis" or "filters" as an RGBA image, in a mosaic of its own unless one is given."""
-    mosaic = mosaic or Mosaic.of(cortex.graph, cortex.patch_shape)
-    return mosaic.draw(cortex.fields(field), cortex.alive, cortex.competitive)
+
+def picture_of(cortex: CorticalMap, field: str = "basis") -> np.ndarray:
+    """A map's "basis" or "filters" as an RGBA image. A large sheet is shown by its middle."""
+    neurons, graph = middle_of(cortex)
+    mosaic = Mosaic.of(graph, cortex.patch_shape, cortex.layout)
+    return mosaic.draw(cortex.fields(field)[neurons], cortex.alive[neurons], cortex.competitive)
 
 
-def _bar_charts(fields: np.ndarray) -> np.ndarray:
+def middle_of(cortex: CorticalMap) -> tuple[np.ndarray, nx.Graph]:
+    """The rows of the neurons that `picture_of` shows, and a graph that places them."""
+    across = BLOCK // _panes(cortex.layout)
+    if cortex.centres is None or len(cortex.graph) <= BLOCK * across:
+        return np.arange(len(cortex.graph)), cortex.graph
+    try:
+        points = flat_positions(cortex.graph, cortex.centres)
+    except NotApplicable:
+        points = cortex.centres
+    middle = points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()]
+    return block(points, middle, across, BLOCK)
+
+
+def block(
+    points: np.ndarray, middle: np.ndarray, across: int, up: int
+) -> tuple[np.ndarray, nx.Graph]:
+    """The rows of the points in a box of so many spacings, and a graph that places them.
+
+    The box is moved off the rim where it would reach past it.
+    """
+    spacing = spacings(points)[1]
+    size, low, high = spacing * np.array([across, up]), points.min(axis=0), points.max(axis=0)
+    corner = np.maximum(np.minimum(middle - size / 2, high + spacing - size), low) - spacing / 4
+    shares = (points - corner) / size
+    inside = np.flatnonzero(((shares >= 0) & (shares < 1)).all(axis=1))
+    graph = nx.Graph()
+    graph.add_nodes_from((k, {"pos": tuple(points[k])}) for k in inside)
+    return inside, graph
+
+
+def _panes(layout: Any) -> int:
+    """How many patches lie side by side in a tile."""
+    return 1 if layout is None or layout.kind == "colour" else len(layout.channels)
+
+
+def _bars(fields: np.ndarray) -> np.ndarray:
     """One bar for each feature. Where features share a column, it spans their extremes."""
     starts = np.arange(CHART_SIZE) * fields.shape[1] // CHART_SIZE
     highest = np.maximum.reduceat(fields, starts, axis=1)[:, None, :]

@@ -6,6 +6,8 @@ from typing import Any
 
 from cortexsim import plot
 from cortexsim.analysis import MEANINGS, Measures, NotApplicable, Order
+from cortexsim.analysis.channels import MixedTest
+from cortexsim.analysis.meanings import ORDERED_BY_WINDOWS
 from cortexsim.report.figures import PageFigure
 
 SIGNIFICANT = 0.05
@@ -36,8 +38,9 @@ class Cards:
         title: str,
         sentence: str,
         facts: dict[str, Any] | None = None,
-        draw: tuple[str, ...] = (),
+        draw: tuple[Any, ...] = (),
         of: object = None,
+        **options: object,
     ) -> Card:
         """`draw` is a function of `plot`, by default `name`, and its arguments after the first.
 
@@ -46,23 +49,30 @@ class Cards:
         function, *arguments = draw or (name,)
         try:
             picture = self._figure.of(
-                partial(getattr(plot, function), of or self._measures, *arguments)
+                partial(getattr(plot, function), of or self._measures, *arguments, **options)
             )
         except NotApplicable as reason:
             return Card(name, title, sentence, reason=str(reason))
         return Card(name, title, sentence, facts or {}, picture)
 
-    def test(self, name: str, more: dict[str, Any] | None = None) -> Card:
+    def test(self, name: str, more: dict[str, Any] | None = None, chart: str = "") -> Card:
         """The card of a test against a null model, with any `more` facts."""
         meaning, test = MEANINGS[name], self._measures.results.get(name)
-        chart, facts = "null_distribution", {}
+        draw, facts = "null_distribution", self.facts(name, this_map="observed", chance="chance")
         if isinstance(test, Order):
-            chart = "by_distance"
-            facts = {"neighbours": test.observed, "others": test.others, "effect d": test.d}
-        elif test is not None:
-            facts = {"this map": test.observed, "chance": test.chance}
-            facts |= more or {"effect z": test.z}
-        return self(name, meaning.title, meaning.sentence, facts, (chart, name))
+            draw = "by_distance"
+            facts = self.facts(name, neighbours="observed", others="others", effect_d="d")
+        elif isinstance(test, MixedTest):
+            draw, facts = "preferences", self.facts(name, mean_size="observed", chance="chance")
+        elif not more:
+            more = self.facts(name, effect_z="z")
+        plotted = (chart,) if chart else (draw, name)
+        return self(name, meaning.title, meaning.sentence, facts | (more or {}), plotted)
+
+    def facts(self, name: str, **attributes: str) -> dict[str, Any]:
+        """Attributes of a measure, under labels in which _ is a space; none if it is skipped."""
+        found = self._measures.results.get(name)
+        return {key.replace("_", " "): getattr(found, it, None) for key, it in attributes.items()}
 
 
 def verdicts(measures: Measures) -> dict[str, str]:
@@ -72,6 +82,8 @@ def verdicts(measures: Measures) -> dict[str, str]:
         z, ordered = measures[name].z, MEANINGS[name].ordered
         if p > SIGNIFICANT:
             found[name] = "within chance"
+        elif measures.map.retinotopic and name in ORDERED_BY_WINDOWS and z * ordered > 0:
+            found[name] = "given by the windows"
         elif ordered:
             found[name] = "ordered" if z * ordered > 0 else "opposite of order"
         else:

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PathCollection
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -21,6 +22,7 @@ from cortexsim.report.pages import png, png_uri
 
 CHART, MAP = (3.5, 2.25), (3.6, 3.6)
 POINTS_PER_INCH = 72
+ROUND = "width: 9px; border-radius: 5px; outline: 1px solid"
 
 
 class PageFigure(Figure):
@@ -34,18 +36,22 @@ class PageFigure(Figure):
 
     def colorbar(self, colours: ScalarMappable, **style: Any) -> None:  # type: ignore[override]
         low, high = colours.get_clim()
-        ticks = style.get("ticks") or MaxNLocator(5).tick_values(low, high)
+        ticks = _ticks(MaxNLocator(5).tick_values(low, high), _share_of(low, high))
+        if "format" in style:
+            ticks = list(
+                zip(np.linspace(0, 1, len(style["ticks"])), style["format"].seq, strict=True)
+            )
         self._key = {
             "label": style["label"],
             "colours": [to_hex(colour) for colour in colours.cmap(np.linspace(0, 1, 33))],
-            "ticks": _ticks(ticks, _share_of(low, high)),
+            "ticks": ticks,
         }
 
-    def of(self, draw: Callable[..., Axes], inches: tuple[float, float] = MAP) -> dict[str, Any]:
-        """What templates/figure.html needs to show a plot. Images are drawn at the size given."""
+    def of(self, draw: Callable[..., Axes]) -> dict[str, Any]:
+        """What templates/figure.html needs to show a plot."""
         ax = self._wiped()
         draw(ax=ax)
-        self.set_size_inches(inches if ax.get_aspect() == 1 else CHART)
+        self.set_size_inches(MAP if ax.get_aspect() == 1 else CHART)
         framed, ax.legend_ = ax.axison, None
         ax.set_axis_off()
         self.canvas.draw()
@@ -93,6 +99,8 @@ def _ticks(values: Any, share: Callable[[float], Any]) -> list[tuple[float, str]
 
 def _stroke(mark: Any) -> str:
     """A CSS border that looks like the mark."""
+    if isinstance(mark, PathCollection):
+        return f"9px solid {to_hex(mark.get_facecolor()[0])}; {ROUND}"
     if not isinstance(mark, Line2D):
         return f"7px solid {to_hex(mark.get_facecolor())}"
     return f"2px {'dashed' if mark.is_dashed() else 'solid'} {to_hex(mark.get_color())}"

@@ -1,44 +1,66 @@
-"""The picture, page, JSON and table that describe one run."""
+"""The pictures, page, JSON and table that describe one run."""
 
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import networkx as nx
+from matplotlib.figure import Figure
 from PIL import Image
 
-from cortexsim import analysis
+from cortexsim import analysis, plot
 from cortexsim._util import atomic
 from cortexsim.analysis import tuning
-from cortexsim.plot.mosaic import picture_of
-from cortexsim.report import cards, pages, tables
+from cortexsim.analysis.cortical_map import sample
+from cortexsim.plot import canvas, mosaic
+from cortexsim.report import cards, events, pages, tables
 
 if TYPE_CHECKING:
     from cortexsim.analysis.cortical_map import Source
 
-PICTURE_WIDTH = 1120
+PICTURE_WIDTH = 1200
+MAP_INCHES = (7.4, 6.6)
+WIRED_NEURONS = 6
 
 
-def write(source: "Source", folder: str | os.PathLike[str], seed: int = 0) -> analysis.Measures:
+def write(
+    source: "Source",
+    folder: str | os.PathLike[str],
+    seed: int = 0,
+    *,
+    before: Iterable["Source"] = (),
+) -> analysis.Measures:
     """Measure a simulation or a map, and write its report into `folder`.
 
-    The files are receptive_fields.png, metrics.json, neurons.csv and report.html. Each replaces
-    an earlier one whole. If the source of the stimuli is missing, none is written.
+    The files are receptive_fields.png, metrics.json, neurons.csv, report.html and, for a sheet,
+    orientation_map.png. Each replaces an earlier one whole. If the source of the stimuli is
+    missing, none is written.
+
+    Args:
+        before: the maps or simulations from just before each event, in order, to show its effect.
     """
     folder, cortex = Path(folder), analysis.CorticalMap.of(source)
-    picture = write_picture(cortex, folder / "receptive_fields.png")
+    pictures = {"receptive_fields.png": write_picture(cortex, folder / "receptive_fields.png")}
     measures = analysis.measure(cortex, seed)
+    if "orientation_map" in measures:
+        pictures["orientation_map.png"] = _keep(_map(measures), folder / "orientation_map.png")
     metrics = json.dumps(measures.to_json(), indent=2, allow_nan=False)
     atomic.write_text(folder / "metrics.json", metrics + "\n")
     tables.write_csv(folder / "neurons.csv", measures.neurons())
 
+    shown, _ = mosaic.middle_of(cortex)
     page = pages.render(
         "run.html",
         measures=measures,
         cortex=cortex,
-        scalars=measures.scalars(),
-        picture=pages.png_uri(picture),
         sim=None if source is cortex else source,
+        scalars=measures.scalars(),
+        pictures={name: pages.png_uri(picture) for name, picture in pictures.items()},
+        shown=len(shown),
+        wiring=_some_wiring(cortex.graph, shown) if cortex.retinotopic else cortex.graph,
+        changes=events.changes(before, measures),
         titles=analysis.SCALAR_TITLES,
         meanings=analysis.MEANINGS,
         macaque=(tuning.MACAQUE_CIRCULAR_VARIANCE[1], tuning.MACAQUE_HALF_BANDWIDTH),
@@ -51,13 +73,32 @@ def write(source: "Source", folder: str | os.PathLike[str], seed: int = 0) -> an
 
 def write_picture(source: "Source", path: Path) -> bytes:
     """Write the receptive fields as a PNG, and return it."""
-    image = Image.fromarray(picture_of(analysis.CorticalMap.of(source, samples=False))).convert(
-        "RGB"
-    )
-    zoom = max(1, PICTURE_WIDTH // max(image.size))
-    picture = pages.png(
-        image.resize((zoom * image.width, zoom * image.height), Image.Resampling.NEAREST)
-    )
+    picture = mosaic.picture_of(analysis.CorticalMap.of(source, samples=False))
+    zoom = max(1, PICTURE_WIDTH // max(picture.shape))
+    return _keep(pages.png(Image.fromarray(picture[..., :3].repeat(zoom, 0).repeat(zoom, 1))), path)
+
+
+def _map(measures: analysis.Measures) -> bytes:
+    rows, columns = measures["raster"].neuron.shape
+    width, height = MAP_INCHES
+    figure = Figure((width, min(height, max(2.8, 0.6 + 6 * rows / columns))))
+    plot.orientation_map(measures, figure.add_axes((0.015, 0.08, 0.98, 0.905)))
+    return canvas.encode(figure, "png", canvas.DPI)
+
+
+def _some_wiring(graph: nx.Graph, shown: Iterable[int]) -> nx.Graph:
+    """These neurons with the edges of a few of them, since all of a sheet's would be a blur."""
+    labels = list(graph)
+    nodes = [labels[k] for k in shown]
+    few = nx.Graph()
+    few.add_nodes_from(nodes)
+    for node in (nodes[k] for k in sample(len(nodes), WIRED_NEURONS)):
+        few.add_edges_from(graph.edges(node, data=True))
+    nx.set_node_attributes(few, {node: graph.nodes[node] for node in few})
+    return few
+
+
+def _keep(picture: bytes, path: Path) -> bytes:
     with atomic.replacing(path) as file:
         file.write(picture)
     return picture
