@@ -68,7 +68,7 @@ class Rings:
         upper = np.flatnonzero(profile >= profile.max() / 2)
         middle = max(float(np.average(upper, weights=profile[upper] + 1e-300)), 1)
         inside = profile[: max(1, int(middle / 3))].mean()
-        return 1 / (middle * self.step), float(profile.max() / max(inside, 1e-300))
+        return float(1 / (middle * self.step)), float(profile.max() / max(inside, 1e-300))
 
     def spacing(self, values: np.ndarray) -> float:
         return self.peak(self.profile(self.power(values)))[0]

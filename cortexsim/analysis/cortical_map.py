@@ -184,8 +184,9 @@ def as_images(
     found, left_over = divmod(fields.shape[1], max(1, int(np.prod(patch_shape))))
     if len(patch_shape) != 2 or left_over or channels not in (None, found):
         raise DataError(
-            f"Fields of {fields.shape[1]} values are not {channels or 'whole'} channel(s) of shape "
-            f"{patch_shape}. Pass the basis or the filters, with the stimuli's patch_shape."
+            f"Fields of {fields.shape[1]} values are not patches of shape {patch_shape} in "
+            f"{channels or 'whole'} channel{'s' * (channels != 1)}. Pass the basis or the filters, "
+            "with the stimuli's patch_shape."
         )
     return fields.reshape(len(fields), found, *patch_shape)
 

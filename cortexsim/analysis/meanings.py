@@ -32,7 +32,7 @@ MEANINGS = {
         "Energy correlation",
         "correlation of squared responses",
         "Whether neighbours are strongly active at the same moments, which is the order that the "
-        "learning rule itself seeks.",
+        "paper's rule itself seeks.",
         +1,
     ),
     "inhibitory_energy_correlation": Meaning(

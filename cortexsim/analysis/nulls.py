@@ -47,7 +47,8 @@ def against(observed: float, null: np.ndarray, stands_for: int = 0) -> NullTest:
     rounding = 1e-6 * np.abs(everything).max()
     if not np.ptp(everything) > rounding:
         raise NotApplicable(
-            "Every arrangement of these neurons gives the same value, as on a complete graph."
+            "Every arrangement of these neurons gives the same value, as on a complete graph or "
+            "when they are all alike."
         )
     distance = np.abs(everything - everything.mean())
     p = np.mean(distance >= distance[-1] - rounding)

@@ -15,9 +15,9 @@ from cortexsim.analysis.neighbourhood import Neighbourhood
 
 LEAST_NEURONS = 25
 MOST_LAYERS = 16
-# These are in spacings. No pixel of a lattice is as far as 0.8 from every neuron, and hardly any
+# These are in spacings. No pixel of a lattice is as far as 0.75 from every neuron, and hardly any
 # of a random scatter is as far as 1.7, so those that are lie in a gap.
-LATTICE_GAP, SCATTER_GAP = 0.8, 1.7
+LATTICE_GAP, SCATTER_GAP = 0.75, 1.7
 NARROWEST, REACH, BETWEEN_LAYERS = 3.5, 1.5, 6
 
 

@@ -116,6 +116,10 @@ def _responses(done: Measures, near: Callable[[], Neighbourhood]) -> Plan:
             raise NotApplicable("The graph has no negative edges between living neurons.")
         return order.sampled_order(energy(), cortex.probed, opposed, seed)
 
+    def wiring_length() -> object:
+        _ = done["energy_correlation"]  # Among neurons that are all alike, partners are arbitrary.
+        return pooling.wiring_length(energy(), near(), seed)
+
     def recovery() -> matching.Matching:
         truth = _given(cortex.truth, "The stimuli are not planted sources.")
         return matching.recovery(weights, truth, cortex.graph, seed, planted=cortex.planted)
@@ -132,7 +136,7 @@ def _responses(done: Measures, near: Callable[[], Neighbourhood]) -> Plan:
         "energy_all_pairs": lambda: responses.mean_over_pairs(energy()),
         "energy_correlation": lambda: order.sampled_order(energy(), cortex.probed, near(), seed),
         "inhibitory_energy_correlation": inhibited,
-        "wiring_length": lambda: pooling.wiring_length(energy(), near(), seed),
+        "wiring_length": wiring_length,
         "phase_modulation": lambda: pooling.phase_modulation(cortex.filters, shape, near(), seed),
         "recovery": recovery,
         "recovered_edges": lambda: _given(

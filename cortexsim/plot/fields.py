@@ -66,7 +66,8 @@ def pinwheel_fields(measures: Measures, ax: Axes | None = None) -> Axes:
     np.copyto(picture[FRAME:-FRAME, FRAME:-FRAME], tiles, where=tiles[..., 3:] > 0)
     ax = show(picture, ax)
     closest = np.linalg.norm(found.raster.points[neurons] - centre, axis=1).argsort()[:4]
-    ax.scatter(*frames.centres[closest].mean(axis=0), s=70, c="white", edgecolors=canvas.INK)
+    x, y = frames.centres[closest].mean(axis=0)
+    ax.scatter(x, y, s=70, c="white", edgecolors=canvas.INK)
     return ax
 
 

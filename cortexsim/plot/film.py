@@ -53,9 +53,9 @@ def animation(sim: "Simulation", fps: float = 10) -> Animation:
     """
     fps = checks.number("fps", fps, 0.1, 50)
     monitor = sim.monitors.get("weights")
-    if monitor is None or not len(monitor.steps):
+    if monitor is None or monitor.rows is not None or not len(monitor.steps):
         raise SettingError(
-            'No weights were recorded. Call sim.monitor("weights", every=5) before sim.run().'
+            'A film needs all the weights. Call sim.monitor("weights", every=5) before sim.run().'
         )
     steps, weights = monitor.steps, monitor.values
     cortex = CorticalMap.of(sim, samples=False)

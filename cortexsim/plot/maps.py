@@ -1,6 +1,6 @@
 """Maps of what the neurons prefer: on the graph, over a sheet, and on the retina."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -91,8 +91,10 @@ def orientation_map(measures: "Measures | Source", ax: Axes | None = None) -> Ax
     size = np.clip(2.4 * ax.bbox.width * 72 / ax.figure.dpi / np.sqrt(len(found.signs) + 1), 3, 45)
     for sign, colour, words in [(1, "white", "anticlockwise"), (-1, canvas.INK, "clockwise")]:
         if len(centres := found.centres[found.signs == sign]):
-            style = {"edgecolors": canvas.INK, "linewidths": size / 60}
-            ax.scatter(*centres.T, s=size, c=colour, label=f"{words} pinwheel", **style)
+            style: dict[str, Any] = {"edgecolors": canvas.INK, "linewidths": size / 60}
+            ax.scatter(
+                centres[:, 0], centres[:, 1], size, colour, label=f"{words} pinwheel", **style
+            )
     if len(found.signs):
         ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, frameon=False, fontsize=9)
     return ax
@@ -157,8 +159,8 @@ def movement(
     Each arrow is the mean over the neurons whose windows lie there, and is drawn to scale.
     """
     before, after = measured(before), measured(after)
-    centres = after.map.centres
-    if centres is None or not np.array_equal(before.map.centres, centres):
+    earlier, centres = before.map.centres, after.map.centres
+    if earlier is None or centres is None or not np.array_equal(earlier, centres):
         raise NotApplicable("Fields move only between two moments of one retinotopic sheet.")
     shift = (after.trusted("position") - before.trusted("position")) @ [1, 1j]
     ax = canvas.chart(canvas.axes(ax, SIZE), SCALES["x"].label, SCALES["y"].label)
@@ -204,9 +206,13 @@ def _arrows(points: np.ndarray, vectors: np.ndarray, ax: Axes, longest: float = 
     _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
     parts = [*points[known].T, vectors[known].real, vectors[known].imag]
     x, y, u, v = (np.bincount(cell, part) / counts for part in parts)
-    style = {"angles": "xy", "scale_units": "xy", "scale": longest / (0.8 * step) or 1}
+    style: dict[str, Any] = {
+        "angles": "xy",
+        "scale_units": "xy",
+        "scale": longest / (0.8 * step) or 1,
+    }
     pivot = "middle" if longest else "tail"
-    ax.quiver(x, y, u, v, color=canvas.INK, width=0.004, pivot=pivot, **style)  # type: ignore[arg-type]
+    ax.quiver(x, y, u, v, color=canvas.INK, width=0.004, pivot=pivot, **style)
 
 
 def _bars(centres: np.ndarray, degrees: np.ndarray, length: float) -> list[np.ndarray]:

@@ -100,7 +100,7 @@ def _ticks(values: Any, share: Callable[[float], Any]) -> list[tuple[float, str]
 def _stroke(mark: Any) -> str:
     """A CSS border that looks like the mark."""
     if isinstance(mark, PathCollection):
-        return f"9px solid {to_hex(mark.get_facecolor()[0])}; {ROUND}"
+        return f"9px solid {to_hex(tuple(np.ravel(mark.get_facecolor())))}; {ROUND}"
     if not isinstance(mark, Line2D):
         return f"7px solid {to_hex(mark.get_facecolor())}"
     return f"2px {'dashed' if mark.is_dashed() else 'solid'} {to_hex(mark.get_color())}"

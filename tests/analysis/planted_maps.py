@@ -1,5 +1,7 @@
 """Maps built by hand, whose measures are known."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 from cortexsim import analysis, topology
@@ -39,3 +41,32 @@ def ordered_map(side=8):
         for row, column in graph
     ]
     return map_of(graph, fields, samples=2000)
+
+
+def gabors(count, **parameters):
+    """(count, 144) Gabors in windows of 12×12. A parameter may have a value for each."""
+    parameters = {"across": 1.5, "along": 2.2, "frequency": 0.25} | parameters
+    columns = {
+        key: np.broadcast_to(value, count)[:, None, None] for key, value in parameters.items()
+    }
+    return gabor(**columns, shape=(12, 12)).reshape(count, -1)
+
+
+def lattice(points, wavelength):
+    """Orientations with four pinwheels in each square of one wavelength."""
+    x, y = 2 * np.pi * (points[:, :2] + 0.3).T / wavelength
+    return np.degrees(np.angle(np.cos(x) + 1j * np.cos(y))) / 2 % 180
+
+
+def layout(kind, frames=3):
+    names = {"eyes": ("left", "right"), "colour": ("red", "green", "blue")}
+    channels = names.get(kind, tuple(f"frame {k + 1}" for k in range(frames)))
+    return SimpleNamespace(kind=kind, channels=channels, shape=(len(channels), 12, 12))
+
+
+def sheet_of(graph, *channels, kind=None):
+    """A retinotopic map with three neurons to a pixel, and these fields in each channel."""
+    fields, centres = np.hstack(channels), topology.positions(graph)[:, :2] / 3
+    return analysis.CorticalMap(
+        graph, *[fields] * 3, (12, 12), layout=kind and layout(kind, len(channels)), centres=centres
+    )

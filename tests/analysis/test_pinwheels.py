@@ -1,6 +1,7 @@
 import networkx as nx
 import numpy as np
 import pytest
+from analysis.planted_maps import lattice
 from scipy import stats
 
 from cortexsim import analysis, topology
@@ -9,12 +10,6 @@ from cortexsim.analysis import orientation_maps
 
 def angles(field):
     return np.degrees(np.angle(field)) / 2 % 180
-
-
-def lattice(graph, wavelength):
-    """Four pinwheels in each square of one wavelength."""
-    x, y = 2 * np.pi * (topology.positions(graph) + 0.3).T / wavelength
-    return angles(np.cos(x) + 1j * np.cos(y))
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -28,18 +23,18 @@ def test_one_pinwheel_has_its_place_and_sign(sign):
 
 def test_a_lattice_on_a_torus_has_density_four():
     graph = topology.torus(16, 24)
-    found = analysis.pinwheel_density(lattice(graph, 8), graph)
+    found = analysis.pinwheel_density(lattice(topology.positions(graph), 8), graph)
     assert found.count == 4 * 2 * 3
     assert (found.column_spacing, found.observed) == pytest.approx((8, 4), rel=0.01)
     assert found.chance == pytest.approx(np.pi, rel=0.12)
-    assert analysis.orientation_map(lattice(graph, 8), graph).signs.sum() == 0
+    assert analysis.orientation_map(lattice(topology.positions(graph), 8), graph).signs.sum() == 0
 
 
 @pytest.mark.parametrize("spec", ["grid:21x21", "hex:24x21"])
 def test_a_lattice_on_a_bounded_sheet_with_poor_fits(spec, monkeypatch):
     monkeypatch.setattr(orientation_maps, "NOISE_MAPS", 19)
     graph = topology.build(spec)
-    orientation = lattice(graph, 10)
+    orientation = lattice(topology.positions(graph), 10)
     orientation[::13] = np.nan
     found = analysis.pinwheel_density(orientation, graph)
     assert found.count == 16
@@ -62,7 +57,7 @@ def test_band_passed_noise_is_not_told_from_its_null(monkeypatch):
     ("graph", "reason"),
     [
         (topology.grid(12, 12), "no orientation columns"),
-        (topology.ring(64), "do not fill"),
+        (topology.ring(64), "narrow strip"),
         (topology.grid(2, 40), "narrow strip"),
         (topology.grid(1, 40), "a line"),
         (topology.grid(4, 4), "at least 25"),

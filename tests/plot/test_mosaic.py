@@ -4,11 +4,12 @@ import sys
 import networkx as nx
 import numpy as np
 import pytest
+from analysis.planted_maps import layout
 from hypothesis import given
 from hypothesis import strategies as st
 from support import REAL_DATA, needs_real_data
 
-from cortexsim import topology
+from cortexsim import CortexsimError, topology
 from cortexsim.plot import Mosaic
 
 
@@ -81,3 +82,20 @@ def test_other_data_become_bars_that_lose_no_peak():
 def test_the_mosaic_needs_no_matplotlib():
     code = "import sys; from cortexsim.plot import Mosaic; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_eyes_and_frames_lie_side_by_side_and_colour_is_in_colour():
+    graph, fields = nx.empty_graph(1), np.repeat([[1, 0, -1]], 144, axis=1)
+    frames = Mosaic.of(graph, (12, 12), layout("frames")).draw(fields)
+    assert frames.shape == (12, 38, 4)
+    assert frames[5, [5, 18, 31], :3].tolist() == [[255] * 3, [128] * 3, [0] * 3]
+    colour = Mosaic.of(graph, (12, 12), layout("colour")).draw(fields)
+    assert colour.shape == (12, 12, 4) and (colour == [255, 128, 0, 255]).all()
+    with pytest.raises(CortexsimError, match="2 channel"):
+        Mosaic.of(graph, (12, 12), layout("eyes")).draw(fields)
+
+
+def test_prototypes_share_one_scale_and_may_be_zero():
+    mosaic = Mosaic.of(topology.grid(1, 3), (2, 2))
+    picture = mosaic.draw(np.repeat([[0], [1], [4]], 4, axis=1), np.ones(3, bool), prototypes=True)
+    assert picture[0, ::3, 0].tolist() == [0, 64, 255]

@@ -1,11 +1,12 @@
 import networkx as nx
 import numpy as np
 import pytest
-from analysis.planted_maps import angle_between, map_of, ordered_map
+from analysis.planted_maps import angle_between, gabors, map_of, ordered_map, sheet_of
 from matplotlib import pyplot
 
 from cortexsim import CortexsimError, analysis, plot, topology
 from cortexsim.plot import canvas
+from cortexsim.plot.scales import UNKNOWN
 
 CHARTS = [
     plot.bandwidth,
@@ -54,7 +55,7 @@ def test_bars_lie_along_the_stripes_on_the_page(measures):
 
 def test_the_orientation_map_is_upright(measures):
     image = plot.orientation_map(measures, canvas.detached()).images[0]
-    pixels = image.get_array()
+    pixels = image.get_array() / 255
     # The planted angle is half the bearing from the middle: 45° straight above it.
     assert image.origin == "lower"
     assert np.allclose(pixels[-1, pixels.shape[1] // 2], canvas.ANGLES(0.25), atol=0.06)
@@ -87,3 +88,28 @@ def test_edges_round_a_torus_are_stubs():
     lines = plot.graph(topology.torus(5, 7), canvas.detached()).collections[0].get_segments()
     assert len(lines) == 2 * 4 * 35
     assert np.abs(np.diff(lines, axis=1)).max() == 0.5
+
+
+@pytest.mark.parametrize("retinotopic", [False, True])
+def test_any_array_is_drawn_upright_at_its_neurons(retinotopic):
+    graph = topology.grid(6, 8)
+    cortex = sheet_of(graph, gabors(48)) if retinotopic else map_of(graph, np.eye(48), None)
+    values = [None, *[0] * 46, 1]
+    ax = plot.feature_map(cortex, values, canvas.detached(), label="mine")
+    pixels = ax.images[0].get_array()[:: -1 if ax.images[0].origin == "lower" else 1]
+    viridis = pyplot.get_cmap("viridis")([0.0, 1.0], bytes=True).tolist()
+    assert [pixels[0, -1].tolist(), pixels[-1, -1].tolist()] == viridis
+    assert tuple(pixels[0, 0]) == UNKNOWN and ax.figure.axes[1].get_ylabel() == "mine"
+    for wrong in (np.zeros((6, 8)), np.zeros(47), ["a"] * 48):
+        with pytest.raises(CortexsimError, match="each of the 48 neurons"):
+            plot.feature_map(cortex, wrong, ax)
+
+
+def test_arrows_show_how_fields_moved_and_which_way_stripes_drift():
+    graph = topology.grid(8, 8)
+    before, after = sheet_of(graph, gabors(64)), sheet_of(graph, gabors(64, x=1, y=-0.5))
+    arrows = plot.movement(before, after, canvas.detached()).collections[0]
+    assert np.allclose([arrows.U, arrows.V], [[1], [-0.5]], atol=0.02)
+    rising = sheet_of(graph, *(gabors(64, phase=-90 * k) for k in range(3)), kind="frames")
+    arrows = plot.feature_map(rising, "direction", canvas.detached()).collections[0]
+    assert np.allclose([arrows.U, arrows.V], [[0], [1]], atol=0.02)

@@ -25,7 +25,7 @@ def read_csv(path):
 def test_the_report_of_an_ordered_sheet(tmp_path):
     measures = report.write(ordered_map(), tmp_path / "new")
     folder = tmp_path / "new"
-    assert sorted(path.name for path in folder.iterdir()) == FILES
+    assert sorted(path.name for path in folder.iterdir()) == sorted([*FILES, "orientation_map.png"])
     assert json.loads((folder / "metrics.json").read_text()) == measures.to_json()
     neurons = read_csv(folder / "neurons.csv")
     assert (len(neurons), neurons[1]["neuron"]) == (64, "(0, 1)")
