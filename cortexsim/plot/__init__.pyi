@@ -18,6 +18,7 @@ from .fields import pinwheel_fields as pinwheel_fields
 from .fields import receptive_fields as receptive_fields
 from .film import Animation as Animation
 from .film import animation as animation
+from .film import still as still
 from .maps import feature_map as feature_map
 from .maps import movement as movement
 from .maps import ocular_borders as ocular_borders

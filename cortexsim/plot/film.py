@@ -20,6 +20,7 @@ from cortexsim.plot import mosaic
 from cortexsim.plot.scales import SCALES
 
 if TYPE_CHECKING:
+    from cortexsim.analysis.cortical_map import Source
     from cortexsim.simulation import Simulation
 
 Draw = Callable[[np.ndarray], np.ndarray]
@@ -68,6 +69,12 @@ def animation(sim: "Simulation", fps: float = 10) -> Animation:
     gif = io.BytesIO()
     first.save(gif, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     return Animation(gif.getvalue())
+
+
+def still(source: "Source") -> np.ndarray:
+    """A map at a glance, as RGBA bytes: a retinotopic sheet's orientations, or else its fields."""
+    cortex = CorticalMap.of(source, samples=False)
+    return (_orientations(cortex) or _fields(cortex))(cortex.basis)
 
 
 def _fields(cortex: CorticalMap) -> Draw:

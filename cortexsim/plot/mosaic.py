@@ -117,9 +117,9 @@ def picture_of(cortex: CorticalMap, field: str = "basis") -> np.ndarray:
     return mosaic.draw(cortex.fields(field)[neurons], cortex.alive[neurons], cortex.competitive)
 
 
-def middle_of(cortex: CorticalMap) -> tuple[np.ndarray, nx.Graph]:
+def middle_of(cortex: CorticalMap, across: int | None = None) -> tuple[np.ndarray, nx.Graph]:
     """The rows of the neurons that `picture_of` shows, and a graph that places them."""
-    across = BLOCK // _panes(cortex.layout)
+    across = across or BLOCK // _panes(cortex.layout)
     if cortex.centres is None or len(cortex.graph) <= BLOCK * across:
         return np.arange(len(cortex.graph)), cortex.graph
     try:

@@ -12,8 +12,8 @@ from matplotlib.ticker import FixedFormatter
 
 from cortexsim.plot import canvas
 
-UNKNOWN = (230, 233, 237, 255)
-OPPOSED = LinearSegmentedColormap.from_list("opposed", [canvas.RED, "#f4f1ea", canvas.BLUE])
+UNKNOWN = (205, 210, 216, 255)
+OPPOSED = LinearSegmentedColormap.from_list("opposed", [canvas.RED, "#fbf6e9", canvas.BLUE])
 # Red and green meet at both ends of the scale, and blue and yellow in its middle.
 AXES = LinearSegmentedColormap.from_list(
     "axes", ["#d8434f", "#9a5bc8", "#3573d6", "#2fa89a", "#d8434f"]

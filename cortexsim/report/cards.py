@@ -63,7 +63,7 @@ class Cards:
             draw = "by_distance"
             facts = self.facts(name, neighbours="observed", others="others", effect_d="d")
         elif isinstance(test, MixedTest):
-            draw, facts = "preferences", self.facts(name, mean_size="observed", chance="chance")
+            draw = "preferences"
         elif not more:
             more = self.facts(name, effect_z="z")
         plotted = (chart,) if chart else (draw, name)

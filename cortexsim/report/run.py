@@ -13,7 +13,6 @@ from PIL import Image
 from cortexsim import analysis, plot
 from cortexsim._util import atomic
 from cortexsim.analysis import tuning
-from cortexsim.analysis.cortical_map import sample
 from cortexsim.plot import canvas, mosaic
 from cortexsim.report import cards, events, pages, tables
 
@@ -22,7 +21,8 @@ if TYPE_CHECKING:
 
 PICTURE_WIDTH = 1200
 MAP_INCHES = (7.4, 6.6)
-WIRED_NEURONS = 6
+# How far through the list of nodes they come. On a block of 30×30 these are well apart.
+WIRED_NEURONS = (0.207, 0.225, 0.517, 0.807, 0.825)
 
 
 def write(
@@ -50,7 +50,6 @@ def write(
     atomic.write_text(folder / "metrics.json", metrics + "\n")
     tables.write_csv(folder / "neurons.csv", measures.neurons())
 
-    shown, _ = mosaic.middle_of(cortex)
     page = pages.render(
         "run.html",
         measures=measures,
@@ -58,8 +57,8 @@ def write(
         sim=None if source is cortex else source,
         scalars=measures.scalars(),
         pictures={name: pages.png_uri(picture) for name, picture in pictures.items()},
-        shown=len(shown),
-        wiring=_some_wiring(cortex.graph, shown) if cortex.retinotopic else cortex.graph,
+        shown=len(mosaic.middle_of(cortex)[0]),
+        wiring=_some_wiring(cortex) if cortex.retinotopic else cortex.graph,
         changes=events.changes(before, measures),
         titles=analysis.SCALAR_TITLES,
         meanings=analysis.MEANINGS,
@@ -86,13 +85,13 @@ def _map(measures: analysis.Measures) -> bytes:
     return canvas.encode(figure, "png", canvas.DPI)
 
 
-def _some_wiring(graph: nx.Graph, shown: Iterable[int]) -> nx.Graph:
-    """These neurons with the edges of a few of them, since all of a sheet's would be a blur."""
-    labels = list(graph)
-    nodes = [labels[k] for k in shown]
+def _some_wiring(cortex: analysis.CorticalMap) -> nx.Graph:
+    """A sheet's middle with the edges of a few neurons, since all of them would be a blur."""
+    graph, labels = cortex.graph, list(cortex.graph)
+    nodes = [labels[k] for k in mosaic.middle_of(cortex, mosaic.BLOCK)[0]]
     few = nx.Graph()
     few.add_nodes_from(nodes)
-    for node in (nodes[k] for k in sample(len(nodes), WIRED_NEURONS)):
+    for node in (nodes[int(share * len(nodes))] for share in WIRED_NEURONS):
         few.add_edges_from(graph.edges(node, data=True))
     nx.set_node_attributes(few, {node: graph.nodes[node] for node in few})
     return few
