@@ -88,7 +88,8 @@ def orientation_map(measures: "Measures | Source", ax: Axes | None = None) -> Ax
     """
     measures = measured(measures)
     found, ax = measures["orientation_map"], _orientations(measures, ax)
-    size = np.clip(2.4 * ax.bbox.width * 72 / ax.figure.dpi / np.sqrt(len(found.signs) + 1), 3, 45)
+    points = 72 * ax.bbox.width / ax.figure.dpi
+    size = np.clip((points / 9) ** 2 / (len(found.signs) + 1), 2, 45)
     for sign, colour, words in [(1, "white", "anticlockwise"), (-1, canvas.INK, "clockwise")]:
         if len(centres := found.centres[found.signs == sign]):
             style: dict[str, Any] = {"edgecolors": canvas.INK, "linewidths": size / 60}
