@@ -7,9 +7,11 @@ from numpy.typing import ArrayLike
 from scipy import fft, ndimage
 
 from cortexsim.analysis import nulls
+from cortexsim.analysis.cortical_map import NotApplicable
 from cortexsim.analysis.raster import Raster, Sheet
 
 SHUFFLES = 5
+FEWEST_REPEATS = 1.25
 # A map is smoothed over a twelfth of its column spacing, and over at least 0.7 of the neurons'.
 SMOOTHING, LEAST_SMOOTHING = 1 / 12, 0.7
 
@@ -100,6 +102,15 @@ def map_spectrum(values: ArrayLike, graph: Sheet, seed: int = 0) -> Spectrum:
         chance_profile=chance_profile[:shown] / top,
         power=power[np.ix_(middle, middle)] / top,
     )
+
+
+def repeating(spectrum: Spectrum, raster: Raster) -> Spectrum:
+    """The spectrum, unless its peak tells only of the sheet's own size."""
+    if FEWEST_REPEATS * spectrum.column_spacing > (raster.pixel * raster.neuron.T.shape).max():
+        raise NotApplicable(
+            "The map does not repeat within the sheet, so it has no column spacing."
+        )
+    return spectrum
 
 
 def smoothed(values: np.ndarray, raster: Raster, column_spacing: float) -> np.ndarray:

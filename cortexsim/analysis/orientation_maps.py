@@ -14,7 +14,7 @@ from cortexsim.analysis.cortical_map import NotApplicable, sample
 from cortexsim.analysis.raster import Raster, Sheet
 
 NOISE_MAPS = 399
-NOISE_PIXELS = 400_000
+NOISE_PIXELS = 250_000
 BANDWIDTH = 0.2
 # On a large sheet a trace of order is significant, so columns must also be plain to see.
 COLUMNS_P, COLUMNS_ANGLE = 0.01, 0.85
@@ -197,8 +197,9 @@ def _noise(like: OrientationMap, wavelength: float, rng: np.random.Generator) ->
     """(neurons,) values of exp(2iθ), from complex noise passed through a ring."""
     raster = like.raster
     # The noise wraps around, so it runs on past the rim of a sheet that does not.
-    margin = 0 if raster.periodic else np.ceil(3 * wavelength / raster.pixel).astype(int)
-    shape = np.add(raster.neuron.T.shape, margin)
+    shape = np.array(raster.neuron.T.shape)
+    if not raster.periodic:
+        shape[:] = [fft.next_fast_len(int(side)) for side in shape + 2 * wavelength / raster.pixel]
     across, up = map(fft.fftfreq, shape, raster.pixel)
     radius = (np.hypot(across, up[:, None]) * wavelength).astype(np.float32)
     gain = np.exp(-((np.log(radius + 1e-9) / BANDWIDTH) ** 2) / 4) / np.maximum(radius, 0.1)

@@ -161,6 +161,10 @@ def _prototypes(done: Measures, near: Callable[[], Neighbourhood]) -> Plan:
 
 def _sheet(done: Measures) -> Plan:
     cortex, seed = done.map, done.seed
+
+    def spectrum() -> columns.Spectrum:
+        return columns.repeating(done["orientation_map"].require_columns(), done["raster"])
+
     return {
         "raster": lambda: Raster.of(cortex.graph, cortex.alive, cortex.centres),
         "orientation_map": lambda: orientation_maps.orientation_map(
@@ -170,7 +174,7 @@ def _sheet(done: Measures) -> Plan:
         "neighbour_angle": lambda: _given(
             done["orientation_map"].agreement, "All the neurons prefer one orientation."
         ),
-        "orientation_spectrum": lambda: done["orientation_map"].require_columns(),
+        "orientation_spectrum": spectrum,
         "pinwheel_density": lambda: orientation_maps.pinwheel_density(
             done["orientation_map"], done["raster"], seed
         ),
@@ -182,7 +186,8 @@ def _eyes(done: Measures, adjacent: Callable[[], Neighbourhood]) -> Plan:
         raster, clustering = done["raster"], done["ocular_clustering"]
         if clustering.p > orientation_maps.COLUMNS_P or clustering.observed < LEAST_CLUSTERING:
             raise NotApplicable(orientation_maps.NO_COLUMNS.format("ocular dominance"))
-        return columns.map_spectrum(done["eyes"].dominance, raster, done.seed)
+        found = columns.map_spectrum(done["eyes"].dominance, raster, done.seed)
+        return columns.repeating(found, raster)
 
     def crossing_angle() -> object:
         _ = done["ocular_spectrum"]

@@ -25,6 +25,7 @@ def test_planted_order_is_found_and_random_phase_is_not(measures):
         assert measures[name].z * analysis.MEANINGS[name].ordered > 3
     assert measures["phase"].p > 0.01
     assert measures["pinwheel_density"].count == 1
+    assert "does not repeat" in measures.skipped["orientation_spectrum"]
     assert "orientation" in repr(measures)
 
 
