@@ -43,6 +43,7 @@ class CorticalMap:
             see the same patch.
         drives: (probed neurons, scenes), responses that stand in for `samples` on such a sheet.
         changes: (step, description) of each event so far.
+        scotoma: (x, y, radius) of a blind spot in the scene, or None.
     """
 
     graph: nx.Graph
@@ -60,6 +61,7 @@ class CorticalMap:
     centres: np.ndarray | None = None
     drives: np.ndarray | None = None
     changes: tuple[tuple[int, str], ...] = ()
+    scotoma: tuple[float, float, float] | None = None
 
     def __post_init__(self) -> None:
         for name in ("weights", "filters", "basis"):
@@ -91,6 +93,7 @@ class CorticalMap:
             layout=getattr(stimuli, "layout", None),
             centres=getattr(source, "centres", None),
             changes=tuple(source.changes),
+            scotoma=getattr(getattr(stimuli, "viewing", None), "scotoma", None),
         )
         if not samples:
             return cortex

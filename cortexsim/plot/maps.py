@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Circle, Rectangle
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
@@ -167,6 +167,9 @@ def movement(
     ax = canvas.chart(canvas.axes(ax, SIZE), SCALES["x"].label, SCALES["y"].label)
     low, extent = centres.min(axis=0), np.ptp(centres, axis=0)
     ax.add_patch(Rectangle(low, *extent, color=canvas.FAINT, alpha=0.3, linewidth=0))
+    if (scotoma := after.map.scotoma or before.map.scotoma) is not None:
+        ax.add_patch(Circle(scotoma[:2], scotoma[2], color="#f3c9c2", label="scotoma"))
+        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
     _arrows(centres, shift, ax)
     ax.set_aspect("equal")
     return ax

@@ -36,7 +36,7 @@ def test_the_report_of_an_ordered_sheet(tmp_path):
     assert re.findall('alt="(.*?)"', page)[0] == "The receptive fields"
     assert all(f'id="{name}"' in page for name in measures.tests)
     assert re.search(r'href="#orientation".*?class="tag yes">(\w+)', page, re.S)[1] == "ordered"
-    assert "does not apply" not in page
+    assert page.count("does not apply") == 1 and "does not repeat" in page
 
 
 def test_labels_stay_text_and_threads_leak_no_figures(tmp_path):

@@ -4,6 +4,7 @@ from PIL import Image
 
 import cortexsim as cs
 from cortexsim import analysis, report
+from cortexsim.experiments.runs import folder
 
 
 def test_a_learned_map_is_ordered_and_its_random_start_is_not():
@@ -52,3 +53,16 @@ def test_a_result_whose_images_are_gone_is_refused_unless_asked_without_samples(
     measures = analysis.measure(analysis.CorticalMap.of(loaded, samples=False))
     assert "no samples" in measures.skipped["energy_correlation"]
     assert "gabors" in measures and "basis_correlation_absolute" in measures
+
+
+def test_a_runs_folder_shows_its_events_even_when_reported_again(tmp_path):
+    model = tmp_path / "model.toml"
+    model.write_text(
+        'graph = "ring:6"\nsteps = 4\n[stimuli]\npatch = 5\ncount = 1000\n'
+        "[[events]]\nstep = 2\nlesion = [3]\n"
+    )
+    cs.experiments.run(model, tmp_path / "out")
+    page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert "At step 2: lesioned 1 neuron." in page and "Before: receptive fields" in page
+    folder.report_again(tmp_path / "out")
+    assert (tmp_path / "out" / "report.html").read_text(encoding="utf-8") == page

@@ -137,7 +137,9 @@ def write_report(sim: Simulation, out: PathLike) -> None:
     """Write all that is derived from a result."""
     from cortexsim import plot, report  # matplotlib is slow to import, and only needed now.
 
-    report.write(sim, out)
+    events = range(1, sim.annotations.get("events_done", 0) + 1)
+    saved = (Path(out) / outputs.before_event(number)[0] for number in events)
+    report.write(sim, out, before=(load(path) for path in saved if path.exists()))
     if "weights" in sim.monitors and len(sim.monitors["weights"].readings) > 1:
         plot.animation(sim).save(Path(out) / outputs.FILM)
 

@@ -15,6 +15,7 @@ RECORD, FILM = "cortexsim-run.json", "forming.gif"
 # The report's files, each with a sign by which one of ours is known where there is no record.
 REPORT = {
     "receptive_fields.png": b"Matplotlib",
+    "orientation_map.png": b"Matplotlib",
     "report.html": "· cortexsim".encode(),
     "metrics.json": b'"alive":',
     "neurons.csv": b"neuron,alive,",
