@@ -2,14 +2,15 @@
 
 import math
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from cortexsim._util import extras, limits
+from cortexsim._util import checks, extras, limits
+from cortexsim.errors import DataError
 from cortexsim.io.opening import PathLike, reading, suffix
 
 Array: TypeAlias = np.ndarray | sparse.sparray
@@ -38,6 +39,17 @@ def read_arrays(path: PathLike) -> dict[str, Array]:
 def is_numeric(array: Array) -> bool:
     """Whether an array from `read_arrays` holds numbers, and not text."""
     return array.dtype.kind in "biuf"
+
+
+def choose(arrays: Mapping[str, Array], variable: str | None, path: PathLike) -> str:
+    """The name of the array that the user asked for, or of the only one."""
+    if variable is None and len(arrays) > 1:
+        listed = ", ".join(f"{name} ({'x'.join(map(str, a.shape))})" for name, a in arrays.items())
+        raise DataError(
+            f"{path} holds several arrays: {listed:.500}. Choose, as in variable={min(arrays)} "
+            "(for stimuli in a model file, stimuli.variable)."
+        )
+    return checks.choice("variable", variable or min(arrays), arrays)
 
 
 def _read_npy(plain: Path, path: PathLike) -> dict[str, Any]:

@@ -4,16 +4,14 @@ import bz2
 import contextlib
 import gzip
 import lzma
-import os
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from cortexsim._util import limits
+from cortexsim._util.paths import PathLike, expanded
 from cortexsim.errors import CortexsimError, DataError, LimitError
-
-PathLike = str | os.PathLike[str]
 
 _PACKED: dict[str, Callable] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
@@ -31,7 +29,7 @@ def reading(path: PathLike, kind: str, limit: str = "bytes in a file") -> Iterat
     Readers fail on damaged files in every possible way, so any exception from the block becomes
     a DataError saying that the file is not `kind`, such as "a MATLAB file".
     """
-    path = Path(path)
+    path = expanded(path)
     try:
         if not path.is_file():
             problem = "is a folder, not a file" if path.is_dir() else "does not exist"

@@ -27,6 +27,11 @@ _NOT_A_TABLE = re.compile(
 _PYTHON_VALUE = re.compile(r"""(?<!")(\(-?\d+(, ?-?\d+)+\)|\{('.*)?\}(?=\s*$))""", re.MULTILINE)
 
 
+def is_comment(line: str) -> bool:
+    """Whether a line is surely a comment. One that starts like "#4," may be a numbered row."""
+    return bool(COMMENT.match(line)) and not re.match(r"#\d+[\s,;|]", line)
+
+
 def decode(data: bytes) -> str:
     """Text in UTF-8, in UTF-16 with its byte-order mark, or in Windows' Western encoding."""
     from bs4 import UnicodeDammit
@@ -35,17 +40,17 @@ def decode(data: bytes) -> str:
 
 
 def text_rows(text: str, path: Path, spaces: bool) -> tuple[str, list[str]]:
-    """The separator, and a row for each line. Comments are left as they are."""
+    """The separator, and a row for each line. Comments keep their marks and quotes."""
     # Joined files repeat their byte-order mark, and an accent can be typed in two ways.
     text = unicodedata.normalize("NFC", text.replace("\ufeff", "")).rstrip("\0\x1a")
     lines = text.splitlines()
-    head = list(islice((line for line in lines if line.strip() and not COMMENT.match(line)), 40))
+    head = list(islice((line for line in lines if line.strip() and not is_comment(line)), 40))
     if head and _NOT_A_TABLE.search(head[0] + " ".join(head[1:])[:2000]):
         raise DataError(
-            f"{path} is in a format that is not read, or has the wrong extension. Tables are read "
-            f"from delimited text and {listing(SPREADSHEETS)}; arrays from .npy, .npz, .mat, .mtx; "
-            "graphs also from .graphml, .gexf, .gml, .net, .json, .adjlist, .gii, .obj, .ply, "
-            ".off, FreeSurfer's surfaces and The Virtual Brain's .zip."
+            f"{path} is in a format that is not read, has the wrong extension, or holds control "
+            f"characters. Tables are read from delimited text and {listing(SPREADSHEETS)}; "
+            "arrays from .npy, .npz, .mat, .mtx; graphs also from .graphml, .gexf, .gml, .net, "
+            ".json, .adjlist, .gii, .obj, .ply, .off, FreeSurfer and The Virtual Brain's .zip."
         )
     if spaces and any(map(_PYTHON_VALUE.search, head)):
         lines, head = ([_PYTHON_VALUE.sub(_quoted, line) for line in old] for old in (lines, head))
@@ -61,10 +66,13 @@ def _split(lines: Iterator[str], separator: str, path: Path) -> Iterator[str]:
     number = 0
     for line in lines:
         number += 1
-        if '"' in line and not COMMENT.match(line):
+        if '"' in line and not is_comment(line):
             first = " ".join(line.split()) if separator == " " else line.rstrip(" ")
             reader = csv.reader(
-                chain([first], lines), delimiter=separator, skipinitialspace=True, strict=True
+                chain([first], (f" {more}" for more in lines)),
+                delimiter=separator,
+                skipinitialspace=True,
+                strict=True,
             )
             try:
                 yield "\t".join(cell.replace("\t", " ") for cell in next(reader))
@@ -143,7 +151,9 @@ def _errors(plain: Path, sheet: str) -> dict[str, str]:
                 if cell.ctype == xlrd.XL_CELL_ERROR
             }
     with zipfile.ZipFile(plain) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
+        if "content.xml" in archive.namelist():  # OpenDocument
+            if b'value-type="error"' in archive.read("content.xml"):
+                raise ValueError("some cell shows an error like #DIV/0!, so correct it")
             return {}
         book = ElementTree.XML(archive.read("xl/workbook.xml"))
         entry = next(e for e in book.iterfind(".//{*}sheet") if e.get("name") == sheet)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
+from statistics import multimode
 
 import numpy as np
 
@@ -19,9 +20,10 @@ from cortexsim.errors import DataError
 from cortexsim.io import table_files
 from cortexsim.io.cells import SUMMARY, decimal_mark, is_numbering, kind_of, listing, to_numbers
 from cortexsim.io.opening import reading, suffix
-from cortexsim.io.table_files import COMMENT
+from cortexsim.io.table_files import COMMENT, is_comment
 
-TITLE_ROWS = 30  # A header is looked for this far down.
+_TITLE_ROWS = 200  # A header is looked for this far down.
+_PLAIN_START = re.compile(r"(?!sep=)-?\w")  # of a row that is neither blank nor a comment
 _SIZE_LIMITS = {"edges": "graph file", "samples": "table of samples", "neurons": "small file"}
 
 
@@ -80,14 +82,14 @@ class Table:
     @cached_property
     def kinds(self) -> list[str]:
         """What each column mostly holds: "number", "text", or only "missing" cells."""
-        count = max(20, min(500, 20_000 // len(self.row(-1)))) if self.rows else 1
+        count = max(20, min(500, 5_000 // len(self.row(-1)))) if self.rows else 1
         some = sorted({*range(0, len(self), len(self) // count + 1), len(self) - 1} - {-1})
         width = len(self.headings)
         if not width:  # Titles and the header are among the first rows.
             some = some[min((len(some) - 1) // 4, 5) :]
-            written = Counter(self.widths[some].tolist())
-            usual = max(written, key=lambda cells: (written[cells], cells))
-            width = max(len(self.row(k)) for k in some if self.widths[k] == usual)
+            tabs = {k: self.rows[k].count("\t") for k in some}
+            usual = max(multimode(tabs.values()))
+            width = max(len(self.row(k)) for k in some if tabs[k] == usual)
         rows = [row for row in map(self.row, some) if len(row) > 1 or width == 1]
         # Ties go to the kind that is listed first.
         order = ["text", "number"] if width == 1 else ["number", "text"]
@@ -145,9 +147,7 @@ class Table:
     def recurs(self, k: int) -> bool:
         """Whether a name in this row is also in another, as a node's is and a heading is not."""
         own = self.rows[k]
-        names = {
-            cell for cell, kind in zip(self.row(k), self.kinds, strict=False) if kind == "text"
-        }
+        names = set(compress(self.row(k), (kind == "text" for kind in self.kinds)))
         return any(
             name in row and row != own and name in map(str.strip, row.split("\t"))
             for name in names - {""}
@@ -167,7 +167,8 @@ class Table:
             is_header: recognizes a header by its words, also in a table without numbers.
             commented: whether any comment that fits the columns can be the header.
         """
-        wide = [k for k in range(min(len(self), TITLE_ROWS)) if len(self.row(k)) > (self.width > 1)]
+        top = range(min(len(self), _TITLE_ROWS))
+        wide = [k for k in top if len(self.row(k)) >= min(self.width, 2)]
         if header is False or not wide:
             return self.below(wide[0] if wide else 0, [])
         start = next((k for k in wide if self._is_data(k)), wide[-1] + 1)
@@ -209,9 +210,8 @@ class Table:
             raise DataError(f"{self.path} has no rows of numbers, and no edges. Export it again.")
         # Words may follow a row's last number. Other cells too many mean a stray separator.
         width = table.width
-        long = [
-            k for k in np.flatnonzero(table.widths > width).tolist() if len(table.row(k)) > width
-        ]
+        written = np.flatnonzero(table.widths > width).tolist()
+        long = [k for k in written if len(table.row(k)) > width]
         for k in long:
             last, extra = table.row(k)[width - 1 : width + 1]
             if extra and (kind_of(last), kind_of(extra)) != ("number", "text"):
@@ -297,32 +297,30 @@ def parse_table(
         raise DataError(f"{path} is not a spreadsheet, so it has no sheets. Leave out sheet=.")
     else:
         separator, rows = table_files.text_rows(_text(plain, path, of), path, spaces)
-    # Most rows show by their first character that they are neither blank nor a comment.
-    odd = [k for k, row in enumerate(rows) if not row[:1].isalnum() or row.startswith("sep=")]
+    odd = [k for k, plain_start in enumerate(map(_PLAIN_START.match, rows)) if not plain_start]
     marks = {k: mark for k in odd if (mark := COMMENT.match(rows[k]))}
     kept = np.ones(len(rows), dtype=bool)
-    kept[[k for k in odd if k in marks or not rows[k].strip()]] = False
+    kept[[k for k in odd if is_comment(rows[k]) or not rows[k].strip()]] = False
+    table = Table(path, list(compress(rows, kept.tolist())), np.flatnonzero(kept) + 1, separator)
+    kept[list(marks)] = [bool(table) and _is_marked_name(m, k + 1, table) for k, m in marks.items()]
     if not kept.any():
         raise DataError(f"{path} has only blank lines and comments. Export it again.")
-    table = Table(path, list(compress(rows, kept.tolist())), np.flatnonzero(kept) + 1, separator)
-    for k in [k for k in marks if _is_marked_name(marks[k], k + 1, table)]:
-        kept[k] = True
-        del marks[k]
+    marks = {k: mark for k, mark in marks.items() if not kept[k]}
     rows, margin = list(compress(rows, kept.tolist())), 0
     # A table need not start in column A, but a square matrix's first column may just be empty.
     while len(rows) != table.width and all(row.startswith("\t") for row in rows):
         rows, margin = [row[1:] for row in rows], margin + 1
     remarks = {k + 1: mark.string[mark.end() :].strip() for k, mark in marks.items()}
     notes = [f"Left out comments ({len(marks):,} in all; at {listing(remarks, 5)})."] * bool(marks)
-    return Table(
-        path, rows, np.flatnonzero(kept) + 1, separator, decimal, margin, [], remarks, notes
-    )
+    lines = np.flatnonzero(kept) + 1
+    return Table(path, rows, lines, separator, decimal, margin, remarks=remarks, notes=notes)
 
 
 def _text(plain: Path, path: Path, of: str) -> str:
     with plain.open("rb") as file:
         blocks = iter(lambda: file.read(2**22), b"")
-        lines = sum(block.count(b"\n") - block.count(b"\n\n") for block in blocks)
+        ends = (np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) for block in blocks)
+        lines = sum(int(np.sum(np.diff(places) > 2)) for places in ends)  # but for blank ones
     if lines > limits.LIMITS[of] + 1000:  # Nearer the limit, titles and comments could matter.
         limits.require_within(of, lines, f"Use a part of {path}.")
     limits.require_memory(4 * plain.stat().st_size + 150 * lines, f"Reading {path}", "Use less.")
@@ -339,7 +337,7 @@ def _is_marked_name(mark: re.Match, line: int, table: Table) -> bool:
     if "text" in map(kind_of, numbers):
         return False
     if bare.isdecimal() or name in table.names:
-        return True
+        return not (bare.isdecimal() and bare in table.names)
     if bare in table.names or (not numbers and line < table.lines[0]):
         return False
     raise DataError(

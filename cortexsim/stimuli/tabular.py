@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from cortexsim._util import checks
 from cortexsim.errors import DataError, SettingError
-from cortexsim.io.cells import is_numbering, listing, to_numbers
+from cortexsim.io.cells import is_numbering, listing
 from cortexsim.io.tables import Table
 
 # Whole numbers under these names say which sample a row is.
@@ -58,20 +59,20 @@ def _starts_with_numbered_header(body: Table) -> bool:
     cells, numeric = body.row(0), [k for k, kind in enumerate(body.kinds) if kind == "number"]
     if len(cells) != body.width or len(body) < 3 or len(numeric) < 2:
         return False
-    first, *rest = (
-        to_numbers((body.row(k) + [""] * body.width)[: body.width], "comma")[numeric]
-        for k in range(min(len(body), 100))
+    mark = "comma" if any("," in row for row in body.rows[:100]) else "point"
+    first, *rest = replace(body, rows=body.rows[:100], decimal=body.decimal or mark).numbers(
+        numeric
     )
     steps = np.diff(first[1:] if np.isnan(first[0]) else first)
-    if not ((steps > 0).all() or (steps < 0).all()):
-        return False
-    if (_LABEL.fullmatch(cells[0]) or _CLOCK.fullmatch(cells[0])) and cells[0] != body.row(1)[0]:
+    is_sorted = (steps > 0).all() or (steps < 0).all()
+    has_corner = _LABEL.fullmatch(cells[0]) or _CLOCK.fullmatch(cells[0])
+    if is_sorted and has_corner and cells[0] != body.row(1)[0]:
         return True
-    only_whole = np.all(first % 1 == 0) and np.mean(np.array(rest) % 1 == 0) < 0.5
+    only_whole = np.all(first == first.round()) and np.mean(rest == np.round(rest)) < 0.5
     if is_numbering(cells) and (only_whole or len(cells) > 4):
         return True
     far = np.abs(first - np.mean(rest, axis=0)) > 6 * np.std(rest, axis=0)
-    if (only_whole and first.any()) or (len(rest) > 9 and far.mean() > 0.5):
+    if (only_whole and steps.all()) or (is_sorted and len(rest) > 9 and far.mean() > 0.5):
         raise DataError(
             f"Line {body.lines[0]} of {body.path} ({listing(cells, 4)}) is unlike the others, and "
             "may name the columns. Set header to true if it does, or to false if it is a sample."
@@ -83,19 +84,16 @@ def _is_label(values: np.ndarray, name: str, is_first: bool, has_header: bool) -
     """Whether a column of numbers labels, counts or times the rows."""
     if not (is_first or _LABEL.fullmatch(name) or _CLOCK.fullmatch(name)):
         return False
-    steps, whole = np.diff(values), np.all(np.nan_to_num(values) % 1 == 0)
+    values = np.nan_to_num(values, posinf=0, neginf=0)
+    steps, whole = np.diff(values), np.all(values % 1 == 0)
     if _CLOCK.fullmatch(name) and np.sum(steps >= 0) > 0.9 * len(steps):  # Trials restart it.
         return True
     is_index = is_first and has_header and not name and len(set(values)) == len(values)
     if whole and (_LABEL.fullmatch(name) or is_index):
         return True
     # A clock's steps are equal, but for the rounding of its readings.
-    even = np.linspace(values[0], values[-1], len(values))
-    return (
-        is_first
-        and len(steps) > 2
-        and np.abs(values - even).max() < steps.mean() * (0.5 if len(steps) > 20 else 1e-3)
-    )
+    error = np.abs(values - np.linspace(values[0], values[-1], len(values))).max()
+    return is_first and len(steps) > 2 and error < steps.mean() * (0.5 if len(steps) > 20 else 1e-3)
 
 
 def _position(column: str | int, names: list[str]) -> int:

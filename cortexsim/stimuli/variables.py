@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from cortexsim._util import checks, limits
-from cortexsim.errors import DataError
-from cortexsim.io.arrays import is_numeric, read_arrays
+from cortexsim._util import limits
+from cortexsim.io.arrays import choose, is_numeric, read_arrays
 
 # `read_arrays` names the members of a cell array "images.1", "images.2" and so on.
 MEMBER = re.compile(r"\.\d+(?=\.|$)")
@@ -32,20 +31,12 @@ def read_variable(path: Path, variable: str | None, least: int) -> list[np.ndarr
         groups.setdefault(MEMBER.sub("", name), []).append(name)
     if not groups:
         return []
-    if variable is None and len(groups) > 1:
-        listed = ", ".join(f"{name} {arrays[group[0]].shape}" for name, group in groups.items())
-        raise DataError(
-            f"{path} holds several arrays: {listed}. "
-            "Set stimuli.variable (in Python, variable) to one of them."
-        )
-    chosen = next(iter(groups)) if variable is None else checks.choice("variable", variable, groups)
+    chosen = choose({name: arrays[group[0]] for name, group in groups.items()}, variable, path)
     return [_dense(arrays[name], path) for name in groups[chosen]]
 
 
 def _dense(array: np.ndarray | sparse.sparray, path: Path) -> np.ndarray:
     if isinstance(array, np.ndarray):
         return array
-    limits.require_memory(
-        8 * np.prod(array.shape, dtype=float), f"Reading {path}", "Use less data."
-    )
+    limits.require_memory(8.0 * array.shape[0] * array.shape[1], f"Reading {path}", "Use less.")
     return array.toarray()

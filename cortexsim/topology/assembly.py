@@ -69,10 +69,6 @@ def same_nodes(graph: nx.Graph, change: str, directed: bool | None = None) -> nx
     return result
 
 
-def is_symmetric(matrix: sparse.sparray) -> bool:
-    return (matrix != matrix.T).nnz == 0
-
-
 def note(graph: nx.Graph, sentence: str) -> None:
     """Record something that was assumed, for the user to see."""
     graph.graph["notes"] = [*graph.graph.get("notes", []), sentence]

@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from cortexsim.topology.assembly import is_symmetric, matrices
+from cortexsim.topology.assembly import matrices
 from cortexsim.topology.layout import has_positions, positions
 
 # Past this much work, clustering and path length are estimated from some of the nodes.
@@ -23,7 +23,7 @@ class Description:
     Attributes:
         reciprocity: the share of edges that also run the other way.
         weight_range: the smallest and largest weight, or None without edges.
-        degrees: the smallest, mean and largest number of neurons that one hears.
+        degrees: the smallest, mean and largest number of neurons that one receives from.
         components: their sizes, largest first, with direction ignored.
         clustering: the mean share of a node's pairs of neighbours that are joined, with direction
             and weights ignored, over `clustering_nodes` nodes.
@@ -52,57 +52,32 @@ class Description:
     notes: tuple[str, ...]
 
     def __str__(self) -> str:
-        more = ", ..." if self.nodes > len(self.first_labels) else ""
+        more = ", ..." * (self.nodes > len(self.first_labels))
         loops = f" (self-loops, which a run ignores: {self.self_loops:,})" * bool(self.self_loops)
+        directed = f"directed; {self.reciprocity:.0%} of edges also run the other way"
+        low, high = self.weight_range or (0, 0)
+        spread = f"all {low:,.6g}" if low == high else f"{low:,.6g} to {high:,.6g}"
+        sums = f"sum {self.total_weight:,.8g}, mean in-strength {self.mean_in_strength:,.4g}"
+        fewest, mean, most = self.degrees
+        sizes = self.components
+        parts = f" (nodes in the largest: {sizes[0]:,}; isolated nodes: {sizes.count(1):,})"
+        hops = f"{self.path_length or 0:.2f} hops, where there is a path"
         lines = {
             "graph": self.name,
             "nodes": f"{self.nodes:,}: {', '.join(self.first_labels)}{more}",
             "edges": f"{self.edges:,}{loops}",
-            "direction": (
-                f"directed; {self.reciprocity:.0%} of edges also run the other way"
-                if self.directed
-                else "undirected"
-            ),
-            "weights": self._weights(),
-            "in-degree" if self.directed else "degree": "{0:,} to {2:,}, mean {1:.2f}".format(
-                *self.degrees
-            ),
-            "components": self._components(),
+            "direction": directed if self.directed else "undirected",
+            "weights": f"{spread}, {sums}" if self.weight_range else "none",
+            "in-degree" if self.directed else "degree": f"{fewest:,} to {most:,}, mean {mean:.2f}",
+            "components": f"{len(sizes):,}{parts * (len(sizes) > 1)}",
             "clustering": f"{self.clustering:.3f}{self._sampled(self.clustering_nodes)}",
-            "path length": self._paths(),
+            "path length": hops + self._sampled(self.path_sources) if self.path_length else "none",
             "positions": f"{self.dimensions}-D" if self.dimensions else "none; drawn with a layout",
         }
         rows = [*lines.items(), *(("note", note) for note in self.notes)]
         # Names come from files, and must not send control codes to a terminal.
-        return "\n".join(
-            f"{title:<12} " + "".join(c if c.isprintable() else " " for c in text)
-            for title, text in rows
-            if text
-        )
-
-    def _weights(self) -> str:
-        if self.weight_range is None:
-            return "none"
-        low, high = self.weight_range
-        spread = f"all {low:,.6g}" if low == high else f"{low:,.6g} to {high:,.6g}"
-        return (
-            f"{spread}, sum {self.total_weight:,.8g}, mean in-strength {self.mean_in_strength:,.4g}"
-        )
-
-    def _components(self) -> str:
-        if len(self.components) == 1:
-            return "1"
-        return (
-            f"{len(self.components):,} (nodes in the largest: {self.components[0]:,}; "
-            f"isolated nodes: {self.components.count(1):,})"
-        )
-
-    def _paths(self) -> str:
-        if self.path_length is None:
-            return "none"
-        return (
-            f"{self.path_length:.2f} hops, where there is a path{self._sampled(self.path_sources)}"
-        )
+        shown = [(title, "".join(c if c.isprintable() else " " for c in t)) for title, t in rows]
+        return "\n".join(f"{title:<12} {text}" for title, text in shown if text)
 
     def _sampled(self, count: int) -> str:
         return f" (estimated from {count:,} nodes)" if count < self.nodes else ""
@@ -110,17 +85,19 @@ class Description:
 
 def describe(graph: nx.Graph) -> Description:
     """Measure any networkx graph."""
-    from scipy.sparse.csgraph import connected_components
-
     weights, loops = matrices(graph)
     n, arcs = len(graph), weights.astype(bool)
     distinct = weights if graph.is_directed() else sparse.triu(weights)
     self_loops = int(np.count_nonzero(loops.data))
-    heard = np.bincount(weights.indices, minlength=n)
-    sizes = np.bincount(connected_components(arcs, directed=False)[1])
-    links = arcs if is_symmetric(arcs) else arcs + arcs.T
+    degrees = np.bincount(weights.indices, minlength=n)
+    sizes = np.bincount(sparse.csgraph.connected_components(arcs, directed=False)[1])
+    links = (arcs + arcs.T).astype(np.int32)
     centres = _some_nodes(n, (np.diff(links.indptr) ** 2.0).sum())
     sources = _some_nodes(n, n * (arcs.nnz + 4.0 * n))
+    around = links[centres]
+    joined, degree = (around @ links).multiply(around).sum(axis=1), np.diff(around.indptr) * 1.0
+    hops = sparse.csgraph.dijkstra(arcs, indices=sources, unweighted=True)
+    reached = hops[np.isfinite(hops) & (hops > 0)]
     with np.errstate(over="ignore"):
         total = float(distinct.data.sum() + loops.data.sum())
         strength = float(np.abs(weights.data / n).sum())
@@ -134,11 +111,11 @@ def describe(graph: nx.Graph) -> Description:
         weight_range=(float(weights.data.min()), float(weights.data.max())) if arcs.nnz else None,
         total_weight=total,
         mean_in_strength=strength,
-        degrees=(int(heard.min()), float(heard.mean()), int(heard.max())),
+        degrees=(int(degrees.min()), float(degrees.mean()), int(degrees.max())),
         components=tuple(sorted(sizes.tolist(), reverse=True)),
-        clustering=_clustering(links, centres),
+        clustering=float(np.mean(joined / np.maximum(degree * (degree - 1), 1))),
         clustering_nodes=len(centres),
-        path_length=_path_length(arcs, sources),
+        path_length=float(reached.mean()) if reached.size else None,
         path_sources=len(sources),
         dimensions=positions(graph).shape[1] if has_positions(graph) else 0,
         first_labels=tuple(f"{label!s:.30}" for label in list(graph)[:4]),
@@ -149,19 +126,3 @@ def describe(graph: nx.Graph) -> Description:
 def _some_nodes(n: int, visits_for_all: float) -> np.ndarray:
     count = min(n, max(30, int(n * _EDGE_VISITS / max(visits_for_all, 1))))
     return np.sort(np.random.default_rng(0).choice(n, count, replace=False))
-
-
-def _clustering(links: sparse.csr_array, centres: np.ndarray) -> float:
-    links = links.astype(np.int32)
-    around = links[centres]
-    joined = (around @ links).multiply(around).sum(axis=1)
-    degree = np.diff(around.indptr).astype(float)
-    return float(np.mean(joined / np.maximum(degree * (degree - 1), 1)))
-
-
-def _path_length(arcs: sparse.csr_array, sources: np.ndarray) -> float | None:
-    from scipy.sparse.csgraph import dijkstra
-
-    hops = dijkstra(arcs, indices=sources, unweighted=True)
-    reached = hops[np.isfinite(hops) & (hops > 0)]
-    return float(reached.mean()) if reached.size else None

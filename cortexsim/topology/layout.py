@@ -22,8 +22,6 @@ def positions(graph: nx.Graph) -> np.ndarray:
     The layout is flat and repeatable, with neighbours about one unit apart. Nodes that are all
     labelled (row, column), like those of `networkx.grid_2d_graph`, are put on that grid.
     """
-    from scipy.sparse.csgraph import connected_components
-
     if (own := _own_positions(graph)) is not None:
         return own
     if len(graph) and all(
@@ -32,7 +30,7 @@ def positions(graph: nx.Graph) -> np.ndarray:
         return np.array([(col, -row) for row, col in graph], dtype=float)
     links = Wiring.of(graph).incoming.astype(bool)
     links = links + links.T
-    _, component = connected_components(links, directed=False)
+    _, component = sparse.csgraph.connected_components(links, directed=False)
     order = np.argsort(component, kind="stable")
     groups = np.split(order, np.cumsum(np.bincount(component))[:-1])
     groups.sort(key=len, reverse=True)
@@ -53,13 +51,15 @@ def _arrange(links: sparse.csr_array, group: np.ndarray) -> np.ndarray:
     """Points for one component, as far apart as the nodes are in hops.
 
     Only distances to some pivot nodes are used, so the cost grows linearly (Brandes and Pich's
-    pivot MDS, followed by stress relaxation).
+    pivot MDS, followed by stress relaxation). networkx's layouts take seconds at 1,000 nodes.
     """
     n = len(group)
     if n <= 4:
         return np.array([(0.0, 0), (1, 0), (1, -1), (0, -1)])[:n]
     links = links[group][:, group]
-    pivots, hops = _pivots(links, min(n, max(25, 100_000 // n)))
+    count = min(n, max(25, 100_000 // n))
+    pivots = np.sort(np.random.default_rng(0).choice(n, count, replace=False))
+    hops = sparse.csgraph.dijkstra(links, indices=pivots, unweighted=True).T
     squares = hops**2 - (hops**2).mean(axis=0)
     squares -= squares.mean(axis=1, keepdims=True)
     _, axes = np.linalg.eigh(squares.T @ squares)
@@ -84,14 +84,6 @@ def _arrange(links: sparse.csr_array, group: np.ndarray) -> np.ndarray:
 def _at_distance(points: np.ndarray, anchors: np.ndarray, distance: np.ndarray | int) -> np.ndarray:
     gap = points - anchors
     return anchors + gap * (distance / np.maximum(np.abs(gap), 1e-9))
-
-
-def _pivots(links: sparse.csr_array, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Nodes spread over a component, and the (nodes, count) hops to them."""
-    from scipy.sparse.csgraph import dijkstra
-
-    pivots = np.sort(np.random.default_rng(0).choice(links.shape[0], count, replace=False))
-    return pivots, dijkstra(links, indices=pivots, unweighted=True).T
 
 
 def _pack(shapes: list[np.ndarray]) -> np.ndarray:

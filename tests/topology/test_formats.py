@@ -2,7 +2,9 @@
 
 import contextlib
 import gzip
+import json
 import sys
+import zipfile
 
 import h5py
 import networkx as nx
@@ -14,7 +16,7 @@ from support import REAL_DATA, needs_real_data
 
 from cortexsim.errors import CortexsimError, GraphError, LimitError, MissingExtraError
 from cortexsim.io.arrays import read_arrays
-from cortexsim.topology import describe, positions, read
+from cortexsim.topology import build, describe, positions, read
 
 MATRIX = np.array([[0, 1.5, 0, 0], [2, 0, 3, 0], [0.25, 0, 4, 0], [0, 0, 0, 0]])
 GRAPH = nx.from_numpy_array(MATRIX, create_using=nx.DiGraph)
@@ -53,6 +55,8 @@ WRITERS = {
     "g.graphml": lambda path: nx.write_graphml(GRAPH, path),
     "g.gexf": lambda path: nx.write_gexf(GRAPH, path),
     "g.gml": lambda path: nx.write_gml(GRAPH, path),
+    "g.json": lambda path: path.write_text(json.dumps(nx.node_link_data(GRAPH, edges="links"))),
+    "a.json": lambda path: path.write_text(json.dumps(nx.adjacency_data(GRAPH))),
     "g.net": lambda path: nx.write_pajek(GRAPH, path),
 }
 
@@ -176,11 +180,103 @@ def test_attributes_on_some_edges_and_nan_weights(tmp_path):
             read(tmp_path / name)
 
 
-def test_a_mesh(tmp_path):
-    save_mesh(path := tmp_path / "m.surf.gii")
+CORNERS = "1 0 0\n0 1 0\n0 0 1\n0 0 0\n"
+MESHES = {
+    "m.surf.gii": save_mesh,
+    "lh.white": lambda path: nibabel.freesurfer.write_geometry(
+        path, np.eye(4, 3), np.array([[0, 1, 2], [1, 2, 3]])
+    ),
+    "m.off": lambda path: path.write_text(f"OFF\n4 2 0\n{CORNERS}3 0 1 2\n3 1 2 3\n"),
+    "m.obj": lambda path: path.write_text(
+        "".join(f"v {corner}\nvt 0 0\n" for corner in CORNERS.splitlines())
+        + "usemtl a\nf 1/1 2/2 3/3\nusemtl b\nf 2/4 3/1 4/2\n"
+    ),
+    "m.ply": lambda path: path.write_text(
+        "ply\nformat ascii 1.0\nelement vertex 4\n"
+        + "".join(f"property float {axis}\n" for axis in "xyz")
+        + "element face 2\nproperty list uchar int vertex_indices\nend_header\n"
+        + f"{CORNERS}3 0 1 2\n3 1 2 3\n"
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MESHES)
+def test_meshes_keep_their_vertices_in_order(tmp_path, name):
+    MESHES[name](path := tmp_path / name)
     graph = read(path)
     assert set(graph.edges) == {(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)}
     assert np.array_equal(positions(graph), np.eye(4, 3))
+
+
+def test_the_virtual_brain(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "brain.zip", "w") as archive:
+        archive.writestr("brain/weights.txt", "0 2\n0 0\n")
+        archive.writestr("brain/centres.txt", "rA 1 2 3\nrB 4 5 6\n")
+    graph = read(path)
+    assert list(graph.edges(data="weight")) == [("rB", "rA", 2)]
+    assert graph.nodes["rB"]["pos"] == (4, 5, 6)
+    zipfile.ZipFile(path, "w").close()
+    with pytest.raises(GraphError, match="not read"):
+        read(path)
+
+
+OUR_WRITERS = {
+    "g.edgelist": nx.write_edgelist,
+    "bare.edgelist": lambda graph, path: nx.write_edgelist(graph, path, data=False),
+    "g.csv": lambda graph, path: nx.write_weighted_edgelist(graph, path, delimiter=","),
+    "g.txt": nx.write_weighted_edgelist,
+    "g.adjlist": nx.write_adjlist,
+    "g.gml": nx.write_gml,
+    "g.net": nx.write_pajek,
+    "g.json": lambda graph, path: path.write_text(
+        json.dumps(nx.node_link_data(graph, edges="edges"))
+    ),
+}
+
+
+@pytest.mark.filterwarnings("ignore:Node attribute")
+@pytest.mark.parametrize("spec", ["torus:3x4", "layers:2x2x2", "ring:7", "cliques:2x4"])
+@pytest.mark.parametrize("name", OUR_WRITERS)
+def test_what_networkx_writes_of_our_graphs_reads_back(tmp_path, name, spec):
+    graph = build(spec)
+    OUR_WRITERS[name](graph, tmp_path / name)
+    again = read(tmp_path / name, directed=False)
+    assert set(again) == set(graph)
+    assert nx.utils.edges_equal(again.edges(data=True), graph.edges(data=True))
+    if name in ("g.gml", "g.json"):
+        assert again.graph.get("period") == graph.graph.get("period")
+        for key in ("pos", "module"):
+            assert list(again.nodes(data=key)) == list(graph.nodes(data=key))
+
+
+def test_graphml_that_networkx_misreads(tmp_path):
+    (path := tmp_path / "g.graphml").write_text(
+        '<graphml><key id="w" attr.name="weight"><default>5</default></key>'
+        '<key id="l" for="node" attr.name="layer" attr.type="int"/><graph edgedefault="undirected">'
+        '<node id="V1"><graph edgedefault="directed"><node id="a"><data key="l">4</data></node>'
+        '<node id="b"/><edge source="a" target="b"><data key="w">2</data></edge></graph></node>'
+        '<node id="c"/><edge source="b" target="c"/></graph></graphml>'
+    )
+    graph = read(path)
+    assert list(graph) == ["a", "b", "c"] and graph.nodes["a"]["layer"] == 4
+    assert set(graph.edges(data="weight")) == {("a", "b", 2), ("b", "c", 5), ("c", "b", 5)}
+
+
+def test_gexf_with_dates_and_mixed_directions(tmp_path):
+    (path := tmp_path / "g.gexf").write_text(
+        '<gexf><graph mode="dynamic" defaultedgetype="directed"><edges>'
+        '<edge source="a" target="b" start="2001" type="undirected"/>'
+        '<edge source="b" target="c" start="2005"/></edges></graph></gexf>'
+    )
+    assert set(read(path).edges(data="weight")) == {("a", "b", 1), ("b", "a", 1), ("b", "c", 1)}
+
+
+@pytest.mark.parametrize(
+    "text", ['*Vertices 2\n*Arcs :1 "a"\n1 2 2\n*Arcs :2 "b"\n1 2 3\n', "1 2 5\n"]
+)
+def test_pajek_relations_and_plain_lists(tmp_path, text):
+    (path := tmp_path / "g.net").write_text(text)
+    assert list(read(path).edges(data="weight")) == [(1, 2, 5)]
 
 
 def test_only_some_formats_need_the_extra(tmp_path, monkeypatch):
@@ -215,6 +311,10 @@ def real(name, **options):
         ("macaque47.mat", True, 47, 505, 505),
         ("connectome_macaque_v73.mat", True, 82, 778, None),
         ("strucMatrix_ctx.csv", False, 68, 697, None),
+        ("NeuronConnect.xls", True, 279, 2993, 8171),
+        ("connectivity_76.zip", True, 76, 1560, None),
+        ("Edge_AAL90_Weighted.edge", False, 90, 4005, None),
+        ("lh.sphere.reg", False, 10242, 30720, 30720),
         ("cortex_5124.surf.gii", False, 5124, 15360, 15360),
     ],
 )
@@ -251,5 +351,9 @@ def test_published_details():
     assert next(iter(human)) == "L_bankssts"
     male = real("c.elegans_neural.male_1.graphml", weight="none")
     assert (len(male), nx.number_of_isolates(male)) == (272, 3)
+    markov = real("Markov2014_FLN_rawdata.csv", source=3, target=4, weight=5, repeats="mean")
+    assert markov.size() == 1615 and markov["V2"]["V1"]["weight"] == pytest.approx(0.73, abs=0.005)
+    cook = real("cook2019_corrected.xlsx", sheet="hermaphrodite chemical", senders="rows")
+    assert (len(cook), cook.size(), cook.size("weight")) == (454, 4879, 28113)
     assert len(real("cat.mat", variable="CIJctx")) == 52
     assert describe(real("cortex_5124.surf.gii")).components == (2562, 2562)

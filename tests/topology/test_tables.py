@@ -10,10 +10,12 @@ import networkx as nx
 import numpy as np
 import openpyxl
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from cortexsim.errors import CortexsimError, GraphError
+from cortexsim._util import limits
+from cortexsim.errors import CortexsimError, GraphError, LimitError
+from cortexsim.io import table_files
 from cortexsim.topology import positions, read
 
 ARCS = {("A", "B"): 1.5, ("B", "A"): 2.0, ("B", "C"): 2500.0, ("C", "A"): 0.25}
@@ -55,6 +57,14 @@ def write(tmp_path):
         "# weight to from\n1.5 B A\n2 A B\n2500 C B\n0.25 A C\n",
         "Cell,Target,Contacts\n" + BODY,
         CLEAN + "source,target,weight\n",
+        "\ufeff" + CLEAN.replace("B,C", "\ufeffsource,target,weight\nB,C"),
+        CLEAN.replace("2500", "2500,see,also"),
+        CLEAN + "#A,C,7\n",
+        "A,B,1.5,x\nB,A,2,\nB,C,2500,\nC,A,0.25,y\n",
+        "postsynapse,presynapse,n\n" + "".join(f"{b},{a},{w}\n" for (a, b), w in ARCS.items()),
+        "Neuron 1,Neuron 2,Type,Nbr\nA,NMJ,NMJ,9\nb,a,Rp,1\n"
+        + "".join(f"{a},{b},S,{w}\n" for (a, b), w in ARCS.items()),
+        ",,Head\n,,A,B,C,\nHead,A,,1.5,,A\n,B,2,,2500,B\n,C,0.25,,,C\n,,A,B,C,\n",
         "Synapses,POST,type,Pre\n1.5,B,x,A\n2,A,x,B\n2500,C,y,B\n0.25,A,x,C\n",
         "pre_type,post_type,bodyId_pre,bodyId_post,length,syn_count\n"
         + "".join(f"x,y,{a},{b},7,{w}\n" for (a, b), w in ARCS.items()),
@@ -157,6 +167,10 @@ TRIANGLE = "0,1,1,1\n0,0,1,1\n0,0,0,1\n0,0,0,0\n"
         ("A;B;1,500\nB;C;2\n", "decimal", "point", 1502),
         ("Cell,Partner\nA,B\nB,A\n", "header", "true", 2),
         ("Ziel,Quelle,n\nA,B,1\nB,C,2\n", "source", "Quelle", 3),
+        ("A;B;1.200\nB;C;35\n", "decimal", "comma", 1235),
+        ("0 1 2\n0 2 1\n1 0 3\n2 1 0\n", "form", "edges", 6),
+        ("0 1 3\n0 1 2\n0 2 3\n1 2 3\n", "form", "mesh", 12),
+        ("pre,post,n,transmitter\nA,B,1,GABA\nB,C,2,ACh\n", "sign", "none", 3),
         ("X,Y\nA,B\nB,C\n", "header", "false", 3),
         ("0,1,2,3\n1,0,5,0\n2,0,0,5\n3,5,0,0\n", "header", "true", 15),
         (",A,B,C\nA,0,1,2\nB,4,0,0\n", "senders", "rows", 7),
@@ -184,6 +198,15 @@ def test_an_ambiguity_names_the_option_that_settles_it(write, text, option, valu
         (CLEAN + "#D,B,2\n", "Line 6 .* '#D'"),
         ("pre,post,strength\nA,B,weak\nB,C,strong\n", "Line 2 .* 'weak'"),
         (CLEAN + "C", "Line 6"),
+        (CLEAN + "#REF!,A,1\n", "Line 6 .* '#REF!'"),
+        ("pre,post\nA,B\nB,A\npost,pre\nC,A\n", "has 'pre'"),
+        ("pre,post\nA,B\nV1, left,A\n", "Line 3 .* 3 cells"),
+        ("pre,post,n,sign\nA,B,1,+\nB,C,2,?\n", "Line 3 .* sign=none"),
+        ("pre,post,n,sign\nA,B,-1,+\nB,C,2,-\n", "Line 2 .* sign=none"),
+        ("post,type,n\nA,chemical,1\nB,chemical,2\n", "source=COLUMN"),
+        ("% bip unweighted\n1 1\n1 2\n2 1\n", "bipartite"),
+        ("digraph G {\n A -> B;\n}\n", "not read"),
+        ("RIFF\x24\0\0\0WAVEfmt", "not read"),
         (CLEAN + '"C,B,1\nA,C,2\n', "line 6 .* quotes"),
         (CLEAN + "c,B,1\n", "both 'C' and 'c'"),
         ("pre,post\n7.20576E+17,7.20577E+17\n", "whole number"),
@@ -216,6 +239,93 @@ def test_nodes_are_not_mistaken_for_totals_or_remarks(write):
     assert len(read(write(",A,B,C,SUM\nA,0,1,0,1\nB,0,0,2,2\nC,3,0,0,1\nSUM,3,1,2,0\n"))) == 4
     assert len(read(write(CLEAN + "SUM,A,1\n"))) == 4
     assert len(read(write(CLEAN + "\nleft V1,left V2,1\n"))) == 5
+
+
+@pytest.mark.parametrize(
+    ("heading", "excitatory", "inhibitory"),
+    [
+        ("sign", "1", "-1"),
+        ("Polarity", "+", "-"),
+        ("type", "Excitatory", "Inhibitory"),
+        ("class", "E", "I"),
+        ("inhibitory", "0", "1"),
+        ("is_excitatory", "TRUE", "FALSE"),
+    ],
+)
+def test_inhibitory_synapses_are_negative(write, heading, excitatory, inhibitory):
+    path = write(f"pre,post,{heading},n\nA,B,{excitatory},3\nB,C,{inhibitory},2\n")
+    assert arcs(read(path)) == {("A", "B"): 3, ("B", "C"): -2}
+    assert arcs(read(path, "none")) == {("A", "B"): 1, ("B", "C"): -1}
+    assert arcs(read(path, "n", sign="none")) == {("A", "B"): 3, ("B", "C"): 2}
+
+
+@pytest.mark.parametrize("back", ["", "C,B,Gap junction,2\n"])
+def test_gap_junctions_go_both_ways_once(write, back):
+    text = "pre,post,type,n\nA,B,chemical,3\nB,C,Gap junction,2\nC,B,chemical,5\n" + back
+    assert arcs(read(write(text))) == {("A", "B"): 3, ("B", "C"): 2, ("C", "B"): 7}
+
+
+@pytest.mark.parametrize(
+    ("heading", "repeats", "weight"),
+    [("n", None, 1.5), ("n", "mean", 0.75), ("FLNe", None, 0.75), ("FLNe", "sum", 1.5)],
+)
+def test_counts_add_up_and_fractions_are_averaged(write, heading, repeats, weight):
+    path = write(f"source,target,{heading}\nA,B,1\nB,C,0.25\nA,B,0.5\n")
+    assert arcs(read(path, repeats=repeats)) == {("A", "B"): weight, ("B", "C"): 0.25}
+
+
+def test_a_name_may_start_like_a_comment(write):
+    assert set(read(write("a b {}\nb #c {}\n#c a {}\n")).edges) == {
+        ("a", "b"),
+        ("b", "#c"),
+        ("#c", "a"),
+    }
+
+
+def test_every_line_that_is_left_out_is_in_a_note(write):
+    graph = read(write("# by us\nWorm\n" + CLEAN + "source,target,weight\nTotal,,2503.75\n"))
+    for reason, line in (("comments", 1), ("title", 2), ("repeated headers", 8), ("totals", 9)):
+        assert any(reason in note and f"at {line})" in note for note in graph.graph["notes"])
+
+
+def test_too_many_edges_are_refused_before_the_text_is_decoded(write, monkeypatch):
+    monkeypatch.setitem(limits.LIMITS, "edges", 100)
+    monkeypatch.delattr(table_files, "decode")
+    with pytest.raises(LimitError, match="edges is past the limit"):
+        read(write("A,B\n" * 2000))
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "=2*3"])
+def test_spreadsheet_errors_and_uncomputed_formulas_are_named(tmp_path, cell):
+    book = openpyxl.Workbook()
+    for row in [[None, "A", "B"], ["A", 0, cell], ["B", 2, 0]]:
+        book.active.append([None, *row])
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(GraphError, match="cell D2"):
+        read(tmp_path / "book.xlsx")
+
+
+def test_a_numeric_cell_has_no_decimal_mark_to_guess(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["pre", "post", "n"], ["A", "B", 1.125], ["B", "C", "2,5"]]:
+        book.active.append(row)
+    book.save(tmp_path / "book.xlsx")
+    assert arcs(read(tmp_path / "book.xlsx")) == {("A", "B"): 1.125, ("B", "C"): 2.5}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("centres.txt", "V1 1.5 2 3\nV2 4 5 6\n"),
+        ("areas.node", "#two areas\n1.5 2 3 1 7 V1\n4 5 6 2 7 V2\n"),
+        ("areas.csv", "side,name,x,y,z\nleft,V1,1.5,2,3\nright,V2,4,5,6\n"),
+    ],
+)
+def test_one_file_of_names_and_positions(write, name, text):
+    nodes = write(text, name)
+    graph = read(write("0 2\n3 0\n"), labels=nodes, positions=nodes)
+    assert dict(graph.nodes(data="pos")) == {"V1": (1.5, 2, 3), "V2": (4, 5, 6)}
+    assert graph.nodes["V2"].get("side") == ("right" if "side" in text else None)
 
 
 def test_a_matrix_of_truth_values(write):
@@ -373,13 +483,15 @@ def scratch(*texts):
     separator=st.sampled_from([",", ";", "\t", " "]),
     style=st.sampled_from(["edges", "header", "matrix", "labelled"]),
     named=st.booleans(),
-    title=st.booleans(),
+    title=st.sampled_from(["", "Connections\n", "# our own, of 2020\n\n", "Adult worm\n\n"]),
+    footer=st.sampled_from(["", "\n\n", "\nSource: our own careful tracing of all the slices\n"]),
 )
-def test_a_table_is_read_rightly_or_asked_about(n, seed, separator, style, named, title):
+def test_a_table_is_read_rightly_or_asked_about(n, seed, separator, style, named, title, footer):
     rng = np.random.default_rng(seed)
     matrix = rng.choice([0, 0, 1, 2, 3, 0.5], (n, n)) * (1 - np.eye(n))
     names = [f"c{k}" if named and style != "matrix" else k for k in range(n)]
     expected = {(names[a], names[b]): matrix[a, b] for a, b in np.argwhere(matrix)}
+    assume(len(expected) > 3)  # Fewer rows cannot outvote a title and a footer.
     cells = [[f"{value:g}" for value in row] for row in matrix]
     edges = [[a, b, f"{weight:g}"] for (a, b), weight in expected.items()]
     rows = {
@@ -391,14 +503,12 @@ def test_a_table_is_read_rightly_or_asked_about(n, seed, separator, style, named
             *([name, *row] for name, row in zip(names, cells, strict=True)),
         ],
     }[style]
-    text = "Connections\n" * title + "".join(separator.join(map(str, row)) + "\n" for row in rows)
+    text = title + "".join(separator.join(map(str, row)) + "\n" for row in rows) + footer
     with scratch(text.replace(".", ",") if separator == ";" else text) as [path]:
         try:
             assert arcs(read(path)) == expected
         except GraphError as error:
-            assert not expected or any(
-                f"{key}=" in str(error) for key in ("form", "directed", "header")
-            )
+            assert any(f"{key}=" in str(error) for key in ("form", "directed", "header"))
 
 
 CELLS = [

@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from cortexsim._util import limits
 from cortexsim.errors import DataError
@@ -22,11 +23,12 @@ _ASK_ENDS = "Add source=COLUMN and target=COLUMN, by name or number."
 
 def is_header(cells: list[str], request: Request) -> bool:
     """Whether a row names both ends of the edges."""
-    lowered = [cell.lower() for cell in cells]
-    return all(
-        str(getattr(request, end)).lower() in lowered or vocabulary.end_columns(cells, end)
-        for end in ("source", "target")
-    ) or (len(cells) > 1 and len(cells[0]) > 2 and vocabulary.are_peers(*cells[:2]))
+    asked = {"source": request.source, "target": request.target}
+    words = {cell.lower() for cell in cells if not cell.isdigit()} - {""}
+    found = [
+        (asked[end] or "").lower() in words or vocabulary.end_columns(cells, end) for end in asked
+    ]
+    return all(found) or (len(cells) > 1 and len(cells[0]) > 2 and vocabulary.are_peers(*cells[:2]))
 
 
 def from_edge_list(table: Table, request: Request) -> Records:
@@ -96,23 +98,21 @@ def infer_direction(
     records: Records, request: Request, remarks: str = "", source: str = "", target: str = ""
 ) -> None:
     """Decide what a list means in which no edge also runs the other way."""
-    from scipy.sparse.csgraph import connected_components
-
     arcs = records.matrix(records.weights != 0)
     loops, said = np.count_nonzero(arcs.diagonal()), set(vocabulary.words(remarks))
     if arcs.multiply(arcs.T).count_nonzero() > loops or said & {"directed", "asym"}:
         return
     if said & {"undirected", "sym"} or (vocabulary.are_peers(source, target) and source != "i"):
-        records.notes.append("Each edge is listed once, and stands for both directions.")
+        records.note("Each edge is listed once, and stands for both directions")
         return records.mirror()
     is_named = vocabulary.ends_named(source)
     if not is_named or {"source", "src", "from"}.intersection(vocabulary.words(source)):
         # Programs also head undirected edges "source" and "target", lower node first, so that
         # taken as arrows they form no cycle.
-        acyclic = connected_components(arcs, connection="strong")[0] == len(records.labels)
+        acyclic = sparse.csgraph.connected_components(arcs, connection="strong")[0] == arcs.shape[0]
         if arcs.nnz - loops >= _TOO_MANY_FOR_CHANCE and (acyclic or not is_named):
             raise request.ask_direction(f"No edge in {request.path} is also listed in reverse")
-        records.notes.append("Every edge is one-way. Add directed=false if they run both ways.")
+        records.note("Every edge is one-way. Add directed=false if they run both ways")
 
 
 def _with_attributes_as_columns(table: Table) -> Table:
@@ -123,23 +123,19 @@ def _with_attributes_as_columns(table: Table) -> Table:
     table.refuse(np.array([text[:1] != "{" for text in texts]), [2], "Write it like the others.")
     found = {t: dict(re.findall(r"'([^']+)': (?:np\.\w+\()?'?([^,)'}]*)", t)) for t in set(texts)}
     keys = sorted(set().union(*found.values()))
-    rows = [
-        "\t".join([a, b, *(found[text].get(key, "") for key in keys)]) for a, b, text in table.cells
-    ]
+    rows = ["\t".join([a, b, *(found[t].get(key, "") for key in keys)]) for a, b, t in table.cells]
     return replace(table, rows=rows, headings=["1", "2", *keys], separator="")
 
 
 def _without_wormatlas_extras(table: Table) -> Table:
     """WormAtlas lists each synapse as sent (S, Sp) and as received (R, Rp). NMJ is no neuron."""
-    for k in (k for k, kind in enumerate(table.kinds) if kind == "text" and k > 1):
-        types = set(cells := table.column(k))
-        if types & {"S", "Sp"} and types <= {"S", "Sp", "R", "Rp", "EJ", "NMJ"}:
-            reason = "received synapses, which repeat those sent, and neuromuscular junctions"
-            headings = ["pre", "post", *synapses.column_names(table)[2:]]
-            return replace(
-                table.without(np.isin(cells, ["R", "Rp", "NMJ"]), reason), headings=headings
-            )
-    return table
+    types = table.column(2) if table.kinds[2:3] == ["text"] else []
+    if {"S", "Sp"}.isdisjoint(types) or set(types) - {"S", "Sp", "R", "Rp", "EJ", "NMJ"}:
+        return table
+    reason = "received synapses, which repeat those sent, and neuromuscular junctions"
+    return replace(
+        table.without(np.isin(types, ["R", "Rp", "NMJ"]), reason), remarks={0: "directed"}
+    )
 
 
 def _ends(table: Table, names: list[str], request: Request) -> list[int]:
@@ -150,11 +146,12 @@ def _ends(table: Table, names: list[str], request: Request) -> list[int]:
     )
     pairs = [(a, b) for a in sources for b in targets if a != b]
     if not (sources and targets):
+        is_half_named = (sources or targets) and not (request.source or request.target)
         usable = [k for k, name in enumerate(names) if name and not vocabulary.is_weight(name)]
         usable = [k for k in usable if table.kinds[k] != "missing"]
         text = [k for k in usable if table.kinds[k] == "text"]
         pairs = list(itertools.combinations(text if len(text) > 1 else usable[:2], 2))
-        if len(text) > 2 or (len(text) == 1 and text[0] in usable[:2]):
+        if len(text) > 2 or ((len(text) == 1 or is_half_named) and text and text[0] in usable[:2]):
             held = {k: set(table.column(k)) - {""} for k in usable}
             pairs = [(a, b) for a, b in pairs if held[a] & held[b]]  # The ends share their names.
         peers = itertools.combinations(usable, 2)
@@ -174,19 +171,20 @@ def _nodes(cells: np.ndarray, table: Table, ends: list[int]) -> tuple[list, np.n
     labels, nodes = _index(cells.ravel().tolist())
     if isinstance(labels[0], str):
         numbered = all(table.kinds[k] == "number" for k in ends)
-        headings = list(filter(vocabulary.ends_named, table.headings))  # of a second, joined file
-        # "NA" is a brain region and "-" is not; neither belongs among numbers.
-        faulty = [
-            name in headings or (is_missing(name) and (numbered or name not in ("NA", "Na")))
-            for name in labels
-        ]
-        if numbered:
-            faulty |= np.array(
-                [is_number(n) and whole_number(n.lstrip("0") or "0") is None for n in labels]
-            )
+        # Joined files may repeat their headings in another order.
+        top = table.headings or table.row(0)
+        named = [[h for h in top if vocabulary.names_only(end, h)] for end in vocabulary.ENDS]
+        headings = [*named[0], *named[1]] if all(named) else []
+        faulty = [name in headings or not _is_name(name, numbered) for name in labels]
         remedy = f"A node's name or whole number belongs there. Are the ends elsewhere? {_ASK_ENDS}"
         table.refuse(np.array(faulty)[nodes], ends, remedy)
     return labels, nodes.reshape(-1, 2)
+
+
+def _is_name(cell: str, among_numbers: bool) -> bool:
+    if among_numbers and is_number(cell):
+        return cell.isdecimal() or whole_number(cell) is not None
+    return not is_missing(cell) or (cell in ("NA", "Na") and not among_numbers)  # a brain region
 
 
 def _index(cells: list[str]) -> tuple[list, np.ndarray]:

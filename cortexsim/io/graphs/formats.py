@@ -40,7 +40,7 @@ def read_network(plain: Path, kind: str, request: Request) -> Records:
     for axes in (["pos"], "xyz", "xy"):
         with suppress(KeyError, TypeError, ValueError):
             points = np.array(
-                [np.hstack([node[a] for a in axes]) for node in nodes.values()], float
+                [np.hstack([n[axis] for axis in axes]) for n in nodes.values()], float
             )
             if points.shape[1] in (2, 3) and np.isfinite(points).all() and points.any():
                 records.points = points

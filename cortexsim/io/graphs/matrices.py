@@ -12,7 +12,7 @@ from cortexsim.io.arrays import Array
 from cortexsim.io.cells import BLANK, SUMMARY, is_number, is_numbering, kind_of, listing
 from cortexsim.io.graphs import vocabulary
 from cortexsim.io.graphs.records import Records, Request, as_labels, require_distinct
-from cortexsim.io.tables import TITLE_ROWS, Table
+from cortexsim.io.tables import Table
 
 _TOO_MANY_FOR_CHANCE = 4  # Fewer edges than this may well all fall on one side of the diagonal.
 _SIDE = re.compile(r"\b(row|column)s?\s*(?:are|is|=|:)\s*(?:the )?([\w-]+)", re.IGNORECASE)
@@ -22,7 +22,7 @@ _TRUTH = {"true": 1.0, "false": 0.0}
 def from_labelled(table: Table, request: Request) -> Records | None:
     """The matrix whose names above and on the left have the most in common, if there is one."""
     rows = [table.row(k) for k in range(min(len(table), 100))]
-    places = [(top, left) for top in range(len(rows[1:TITLE_ROWS])) for left in (1, 2, 3)]
+    places = [(top, left) for top in range(len(rows[1:30])) for left in (1, 2, 3)]
     frames = {(top, left): _frame(rows[top:], left, request) for top, left in places}
     top, left = max(frames, key=lambda place: frames[place][0], default=(0, 0))
     if not frames or frames[top, left][0] < 2:
@@ -35,10 +35,8 @@ def from_labelled(table: Table, request: Request) -> Records | None:
         corner, banner, start = rows[start][-1], corner, start + 1
     body = table.below(start, header + [""] * (max(map(len, rows[top:])) - len(header)), top)
     nameless = {k: body.row(k)[left:] for k, name in enumerate(body.column(left - 1)) if not name}
-    again = [
-        k for k, row in nameless.items() if row == header[left:] or not any(map(is_number, row))
-    ]
-    return from_body(body.without(again, "rows of headings"), left, request, corner, banner)
+    frame = [k for k, r in nameless.items() if r == header[left:] or not any(map(is_number, r))]
+    return from_body(body.without(frame, "rows of headings"), left, request, corner, banner)
 
 
 def _frame(rows: list[list[str]], left: int, request: Request) -> tuple[int, list[str]]:
@@ -60,44 +58,37 @@ def _frame(rows: list[list[str]], left: int, request: Request) -> tuple[int, lis
 def from_unlabelled(table: Table, request: Request) -> Records | None:
     """A matrix with names on one side at most, unless the table's body is a list of edges."""
     left = int(table.kinds[0] == "text" or table.headings[:1] == [""])
-    n, width, first = len(table), table.width - left, table.row(0)
+    width, first = table.width - left, table.row(0)
     is_open = request.header is None and not table.headings
-    if is_open and n == width + 1 and is_numbering(first):  # as pandas numbers its columns
-        return from_unlabelled(table.below(1, first, 0), request)
-    if request.form is None:
-        is_listed = width < 5 and any(map(vocabulary.is_weight, table.headings))
-        # A narrow table of noughts and ones is a matrix with rows missing.
-        is_binary = width > 2 and n > 1 and all(set(row) <= set("01\t ") for row in table.rows)
-        if (
-            is_listed
-            or "text" in table.kinds[left:]
-            or not (n == width > 1 or width > 4 or is_binary)
-        ):
-            return None
+    if is_numbered := is_open and len(table) == width + 1 > 3 and is_numbering(first):
+        table = table.below(1, first, 0)  # as pandas numbers its columns
+    n = len(table)
+    # A narrow table of noughts and ones is a matrix with rows missing.
+    is_binary = width > 2 and n > 1 and all(set(row) <= set("01\t ") for row in table.rows)
+    fits = (n == width > 1 or width > 4 or is_binary) and "text" not in table.kinds[left:]
+    has_weights = width < 5 and any(map(vocabulary.is_weight, table.headings))
+    if request.form is None and (has_weights or not fits):
+        return None
     if is_open and n > 3 and is_numbering(first[1:]) and first[1:] == table.column(0)[1:]:
         raise DataError(
             f"The first row and column of {request.path} count upwards, so they may be the "
             "nodes' numbers or weights. Add header=true or header=false."
         )
-    if request.form is None and n == width < 5 and not left and _may_be_edges(table):
+    if request.form is None and n == width < 5 and not left and _may_be_edges(table, is_numbered):
         raise DataError(
-            f"The {n} by {n} numbers in {request.path} may be a matrix or a list of {n} edges. "
+            f"The {n} columns of numbers in {request.path} may be a matrix or a list of edges. "
             "Add form=matrix or form=edges."
         )
     return from_body(table, left, request)
 
 
-def _may_be_edges(table: Table) -> bool:
+def _may_be_edges(table: Table, is_numbered: bool) -> bool:
     values = table.numbers(range(table.width))
     ends, diagonal = values[:, :2], values.diagonal()
-    is_regular = np.isin(values, (0, 1)).all() or (
-        (values == values.T).all() and not np.ptp(diagonal)
-    )
-    return bool(
-        ((ends >= 0) & (ends < np.inf) & (ends == ends.round())).all()
-        and diagonal.any()
-        and not is_regular
-    )
+    is_symmetric = (values == values.T).all() and len(set(diagonal)) == 1
+    is_typical = not diagonal.any() or is_symmetric or np.isin(values, (0, 1)).all()
+    are_nodes = np.isfinite(ends).all() and (ends == abs(ends.round())).all()
+    return bool(are_nodes and (is_numbered or not is_typical))
 
 
 def from_body(
@@ -105,26 +96,22 @@ def from_body(
 ) -> Records:
     """The matrix whose entries start at column `left`. `banner` heads its columns' names."""
     request.refuse_all_but("a matrix", "senders form header decimal sheet")
-    down, columns = table.column(left - 1) if left else [], list(range(left, table.width))
-    notes, known = list(table.notes), set(down)
+    down, notes = table.column(left - 1) if left else [], list(table.notes)
+    known = set(down)
     spare = [
         k
         for k, name in enumerate(table.headings[left:], left)
         if down and (not name or name not in known)
         if table.kinds[k] == "text" or SUMMARY.fullmatch(name) or not (name or any(table.column(k)))
     ]
-    notes += [f"Left out columns of remarks or totals: {listing(k + 1 for k in spare)}."] * bool(
-        spare
-    )
-    columns = [k for k in columns if k not in spare]
+    if spare:
+        notes.append(f"Left out columns of remarks or totals: {listing(k + 1 for k in spare)}.")
+    columns = [k for k in range(left, table.width) if k not in spare]
     across, values = [table.headings[k] for k in columns if table.headings], table.numbers(columns)
     # Whatever they are called, a last row and column of totals are known by adding up.
     sides = (np.nan_to_num(side, posinf=0, neginf=0) for side in (values, values.T))
-    if (
-        len(down) > 3
-        and down[-1:] == across[-1:]
-        and all(np.allclose(side[:-1].sum(0), side[-1], 0.01, 0) for side in sides)
-    ):
+    adds_up = (np.allclose(side[:-1].sum(0), side[-1], rtol=0.01, atol=0) for side in sides)
+    if len(down) > 3 and down[-1:] == across[-1:] and all(adds_up):
         notes.append(f"Left out the row and the column {down[-1]!r}, which sum up the others.")
         table = replace(table, rows=table.rows[:-1], lines=table.lines[:-1])
         values, down, across, columns = values[:-1, :-1], down[:-1], across[:-1], columns[:-1]
@@ -188,16 +175,16 @@ def from_matrix(values: Array, labels: list, request: Request, senders: str = "r
     weights = entries.data[finite]
     records = Records(labels, pairs, abs(weights) if request.weight == "none" else weights)
     if not finite.all():
-        records.notes.append("Entries on the diagonal that are not numbers are not self-loops.")
+        records.note("Entries on the diagonal that are not numbers are not self-loops")
     fewer, more = sorted(np.count_nonzero(side) for side in (row < col, row > col))
     if request.directed is None and is_half:
-        records.notes.append("One half of the matrix is written, and stands for both directions.")
+        records.note("One half of the matrix is written, and stands for both directions")
         records.mirror()
     elif request.directed is None and not fewer and more >= _TOO_MANY_FOR_CHANCE:
         raise request.ask_direction(f"All edges in {request.path} are on one side of the diagonal")
     elif request.directed is not False and not request.senders and records.is_asymmetric():
         other = "columns" if senders == "rows" else "rows"
-        records.notes.append(f"The matrix's {senders} send. If {other} do, add senders={other}.")
+        records.note(f"The matrix's {senders} send. If {other} do, add senders={other}")
     return records
 
 

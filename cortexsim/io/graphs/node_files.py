@@ -13,6 +13,7 @@ from cortexsim.io.arrays import ARRAY_FORMATS, is_numeric, read_arrays
 from cortexsim.io.cells import is_numbering, listing
 from cortexsim.io.graphs import vocabulary
 from cortexsim.io.graphs.records import Records, as_labels, require_distinct
+from cortexsim.io.graphs.synapses import column_names
 from cortexsim.io.opening import suffix
 from cortexsim.io.tables import Table, read_table
 
@@ -22,15 +23,11 @@ _BRAINNET = ["x", "y", "z", "colour", "size", "label"]
 def add_labels(records: Records, path: Path) -> None:
     """Name the nodes. Those that no edge of an edge list mentions become isolated nodes."""
     table = _node_table(path, of_names=True)
-    filled = [k for k in range(table.width) if table.kinds[k] != "missing"] or [0]
+    filled = [k for k, kind in enumerate(table.kinds) if kind != "missing"] or [0]
     text = [k for k in filled if table.kinds[k] == "text"] or filled[-1:]
     distinct = [k for k in text if len(set(table.column(k))) == len(table)] or text
-    named = [
-        k
-        for k in distinct
-        if table.headings and table.headings[k].lower().endswith(("label", "name"))
-    ]
-    key = (named or distinct)[0]
+    headings = column_names(table)
+    key = max(distinct, key=lambda k: headings[k].lower().endswith(("label", "name")))
     names = as_labels(table.column(key))
     require_distinct(names, path)
     ids = [as_labels(table.column(k)) for k in filled if k != key]
@@ -42,11 +39,8 @@ def add_labels(records: Records, path: Path) -> None:
     else:
         numbers = dict(zip(rows, records.labels, strict=True))
         records.numbers = [numbers.get(row, name) for row, name in enumerate(names)]
-        records.labels, records.pairs, rows = (
-            names,
-            np.array(rows)[records.pairs],
-            list(range(len(names))),
-        )
+        records.labels, records.pairs = names, np.array(rows)[records.pairs]
+        rows = list(range(len(names)))
     records.ordered, records.doubt = True, None
     _keep_attributes(records, table, rows, [key])
 
@@ -62,14 +56,11 @@ def add_positions(records: Records, path: Path) -> None:
         if first and (is_numbering(first) or _covers(as_labels(first), records.labels)):
             axes = axes[1:]
     if len(axes) not in (2, 3):
-        raise DataError(
-            f"{path} has {len(axes)} columns of numbers. Give 2 or 3, or head them x, y and z."
-        )
+        raise DataError(f"{path} has {len(axes)} columns of numbers. Head 2 or 3 of them x, y, z.")
     points = table.numbers(axes)
     table.refuse(~np.isfinite(points), axes, "Put a finite number there.")
-    rows = _rows_of(
-        records, [as_labels(table.column(k)) for k in range(table.width) if k not in axes], table
-    )
+    ids = [as_labels(table.column(k)) for k in range(table.width) if k not in axes]
+    rows = _rows_of(records, ids, table, by_name=True)
     records.points = points[rows]
     _keep_attributes(records, table, rows, axes)
 
@@ -82,12 +73,12 @@ def _keep_attributes(records: Records, table: Table, rows: list[int], used: list
         if table.kinds[k] == "number" and isinstance(values[0], str):
             with suppress(DataError):  # What is only carried along need not be asked about.
                 values = table.numbers([k])[:, 0].tolist()
-        name = table.headings[k] if table.headings and table.headings[k] else f"column {k + 1}"
+        name = re.sub(r"^\d*$", f"column {k + 1}", column_names(table)[k])
         for attributes, row in zip(records.attributes, rows, strict=True):
             attributes[name] = values[row]
 
 
-def _rows_of(records: Records, ids: list[list], table: Table) -> list[int]:
+def _rows_of(records: Records, ids: list[list], table: Table, by_name: bool = False) -> list[int]:
     """Each node's row in a table: by one of its columns of `ids`, or by order."""
     labels, count = records.labels, len(table)
     for known, cells in itertools.product((labels, records.numbers), ids):
@@ -95,12 +86,7 @@ def _rows_of(records: Records, ids: list[list], table: Table) -> list[int]:
             row = {id_: k for k, id_ in enumerate(cells)}
             return [row[label] for label in known]
     for cells in ids if isinstance(labels[0], str) else ():
-        are_names = (
-            isinstance(cells[0], str)
-            and _covers(cells, cells)
-            and table.width > 2
-            and "number" in table.kinds
-        )
+        are_names = by_name and isinstance(cells[0], str) and _covers(cells, cells)
         if (listed := set(cells)) & set(labels) or are_names or not records.ordered:
             absent = [label for label in labels if label not in listed]
             problem = f"lacks the nodes {listing(absent)}" if absent else "repeats a name"
@@ -131,42 +117,27 @@ def _mismatch(records: Records, table: Table) -> DataError:
 def _node_table(path: Path, of_names: bool) -> Table:
     if suffix(path) in ARRAY_FORMATS:
         arrays = [a for a in read_arrays(path).values() if isinstance(a, np.ndarray) and a.size]
-        if of_names:
-            found = [a[:, None] for a in arrays if not is_numeric(a) and a.ndim == 1]
-        else:
-            found = [
-                a if a.shape[1] <= 3 else a.T
-                for a in arrays
-                if is_numeric(a) and a.ndim == 2 and min(a.shape) in (2, 3)
-            ]
-        if len(found) != 1:
+        lists = [a[:, None] for a in arrays if not is_numeric(a) and a.ndim == 1]
+        points = [a for a in arrays if is_numeric(a) and a.ndim == 2 and min(a.shape) in (2, 3)]
+        if len(found := lists if of_names else points) != 1:
             what = "lists of names" if of_names else "arrays of 2 or 3 columns"
             raise DataError(f"{path} holds {len(found)} {what}. Give a file with one.")
-        return Table.of(
-            path, found[0].tolist(), ["label"] if of_names else [*"xyz"][: found[0].shape[1]]
-        )
+        array = found[0] if found[0].shape[1] <= 3 else found[0].T
+        return Table.of(path, array.tolist(), [] if of_names else [*"xyz"][: array.shape[1]])
     table = read_table(path, "neurons")
     if suffix(path) == ".node":
         return table.below(0, _BRAINNET[: table.width])
     if of_names and len(table) == 1:  # all names on one line
         return Table.of(path, [[name] for name in table.row(0)])
-    if (
-        of_names
-        and table.separator == " "
-        and (table.kinds.count("number") < 2 or len(set(table.widths[1:])) > 1)
-    ):
-        table = read_table(
-            path, "neurons", spaces=False
-        )  # Names may hold spaces: "12 left cuneus".
-        if all(re.match(r"\s*\d+ ", row) for row in table.rows):
+    has_points = table.kinds.count("number") > 1 and len(set(table.widths[1:])) == 1
+    if of_names and table.separator == " " and not has_points:
+        table = read_table(path, "neurons", spaces=False)
+        if all(re.match(r"\s*\d+ ", row) for row in table.rows):  # "12 left cuneus"
             table = replace(table, rows=[row.strip().replace(" ", "\t", 1) for row in table.rows])
     return table.body(is_header=_is_header)
 
 
 def _is_header(cells: list[str]) -> bool:
     words = set(vocabulary.words(" ".join(cells)))
-    return bool(words) and (
-        words <= vocabulary.NODES
-        or {"x", "y"} <= words
-        or not {"name", "label"}.isdisjoint(map(str.lower, cells))
-    )
+    has_names = not {"name", "label"}.isdisjoint(map(str.lower, cells))
+    return has_names or {"x", "y"} <= words or (bool(words) and words <= vocabulary.NODES)

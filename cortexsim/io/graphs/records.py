@@ -52,7 +52,9 @@ class Request:
             elif key in _CHOICES:
                 checks.choice(f"value of {key}", value, _CHOICES[key])
             elif not isinstance(value, Path):
-                options[key] = "none" if str(value).lower() == "none" else str(value)
+                options[key] = str(value)
+        for key in options.keys() & {"weight", "sign"}:
+            options[key] = "none" if options[key].lower() == "none" else options[key]
         return cls(**options)
 
     def ask_direction(self, doubt: str) -> DataError:
@@ -96,6 +98,11 @@ class Records:
     attributes: list[dict] = field(default_factory=list)
     geometry: dict = field(default_factory=dict)
 
+    def note(self, text: str, count: Any = None) -> None:
+        """Tell the user what was assumed; with a `count` of the cases, only if there are any."""
+        if count is None or count:
+            self.notes.append(f"{text}." if count is None else f"{text} ({count:,} in all).")
+
     def mirror(self, which: np.ndarray | bool = True) -> None:
         """Record some edges in the other direction too."""
         which = which & (self.pairs[:, 0] != self.pairs[:, 1])
@@ -116,19 +123,15 @@ class Records:
         if self.doubt:
             raise DataError(self.doubt)
         matrix = self.matrix()
+        repeats = len(self.pairs) - matrix.nnz
         if request.weight == "none":
             matrix.data = np.sign(matrix.data)
-        elif repeated := len(self.weights) - matrix.nnz:
-            done, other = "added", "mean"
-            if request.repeats == "mean" or (self.averaged and request.repeats is None):
-                matrix.data /= self.matrix(np.ones(len(self.pairs))).data
-                done, other = "averaged", "sum"
-            self.notes.append(
-                f"Records that repeat a pair of nodes were {done} ({repeated:,} in all). "
-                f"For their {other}, add repeats={other}."
-            )
-        if zeros := np.count_nonzero(matrix.data == 0):
-            self.notes.append(f"Left out pairs of nodes whose weight is 0 ({zeros:,} in all).")
+        elif request.repeats == "mean" or (self.averaged and request.repeats is None):
+            matrix.data /= self.matrix(np.ones(len(self.pairs))).data
+            self.note("Repeated pairs were averaged; repeats=sum adds them", repeats)
+        else:
+            self.note("Repeated pairs were added; repeats=mean averages them", repeats)
+        self.note("Left out pairs of nodes whose weight is 0", np.sum(matrix.data == 0))
         matrix.eliminate_zeros()
         if not matrix.nnz:
             raise DataError(

@@ -33,39 +33,28 @@ def interpret(
     """
     names = column_names(table)
     free = [k for k, name in enumerate(names) if name and k not in used]
-    weights = [k for k in free if names[k].isdigit() or vocabulary.is_weight(names[k])]
-    coded = [k for k in free if table.kinds[k] != "number" or k not in weights]
-    said = {k: {cell.lower() for cell in set(table.column(k))} for k in coded}
+    amounts = [k for k in free if names[k].isdigit() or vocabulary.is_weight(names[k])]
+    codes = [k for k in free if table.kinds[k] != "number" or k not in amounts]
+    said = {k: {cell.lower() for cell in set(table.column(k))} for k in codes}
     sign = _sign_column(names, said, request)
     weight = _weight_column(table, [k for k in free if k != sign], request)
     kept = np.ones(len(table), dtype=bool)
-    if weight is not None:
+    if weight is None:
+        records.note("Each record weighs 1")
+    else:
         kept = _weigh(records, table, weight, request)
-    elif request.weight is None:
-        records.notes.append("The file has no weights, so each record weighs 1.")
     if sign is not None:
-        flagged = _flagged(names[sign])
-        meaning = {flag: flagged * yes for flag, yes in _FLAGS.items()} if flagged else SIGNS
-        signs = np.array([meaning.get(cell.lower(), 0) for cell in table.column(sign)])
-        remedy = "Write excitatory or inhibitory, or 1 or -1. To use no signs, add sign=none."
-        table.refuse(kept & ((signs == 0) | (signs > 0) & (records.weights < 0)), [sign], remedy)
-        records.weights = signs * abs(records.weights)
-        records.notes.append(
-            f"Column {names[sign]} makes {np.sum(signs < 0):,} records inhibitory."
-        )
-    unused, gaps = set(free) - {weight, sign}, np.zeros(len(table), dtype=bool)
-    for k, values in said.items():
+        _give_signs(records, table, sign, kept)
+    unused, gaps = [k for k in free if k not in (weight, sign)], np.zeros_like(kept)
+    for k in [k for k in unused if k in said]:
         heading = names[k].lower()
-        if heading == "directed" or values <= (_DIRECTIONS if heading == "direction" else _TYPES):
+        if heading == "directed" or said[k] <= (_DIRECTIONS if heading == "direction" else _TYPES):
             both = np.array([cell.lower() in _MUTUAL for cell in table.column(k)])
-            unused.discard(k)
-        elif electrical := set(filter(vocabulary.GAP_JUNCTION.fullmatch, values)):
+            unused.remove(k)
+        elif electrical := set(filter(vocabulary.GAP_JUNCTION.fullmatch, said[k])):
             gaps |= [cell.lower() in electrical for cell in table.column(k)]
-            unused.discard(k)
-    if unused := {k for k in unused if table.kinds[k] != "missing"}:
-        records.notes.append(
-            f"Columns that were not used: {listing(names[k] for k in sorted(unused))}."
-        )
+            unused.remove(k)
+    records.note(f"Columns that were not used: {listing(names[k] for k in unused)}", len(unused))
     records.pairs, records.weights = records.pairs[kept], records.weights[kept]
     if request.directed or (both is None and not gaps.any()):
         return False
@@ -79,12 +68,22 @@ def _listed_once(records: Records, gaps: np.ndarray) -> np.ndarray:
     """The gap junctions to mirror: none, if the file makes a habit of listing both directions."""
     forward, backward = (records.pairs @ order for order in ((2**32, 1), (1, 2**32)))
     once = gaps & ~np.isin(backward, forward[gaps])
-    if 2 * once.sum() <= np.sum(gaps & (forward != backward)):
-        return np.zeros_like(gaps)
-    records.notes.append(
-        f"Gap junctions that are listed once go both ways ({once.sum():,} in all)."
-    )
+    once &= 2 * once.sum() > np.sum(gaps & (forward != backward))
+    records.note("Gap junctions that are listed once go both ways", once.sum())
     return once
+
+
+def _give_signs(records: Records, table: Table, k: int, kept: np.ndarray) -> None:
+    name = column_names(table)[k]
+    meaning = {
+        flag: _flagged(name) * yes for flag, yes in _FLAGS.items() if _flagged(name)
+    } or SIGNS
+    signs = np.array([meaning.get(cell.lower(), 0) for cell in table.column(k)])
+    unclear = (signs == 0) | ((signs > 0) & (records.weights < 0))
+    remedy = "Write excitatory or inhibitory, or 1 or -1. To use no signs, add sign=none."
+    table.refuse(kept & unclear, [k], remedy)
+    records.weights = signs * abs(records.weights)
+    records.note(f"Column {name} makes some weights negative", np.sum(signs < 0))
 
 
 def _sign_column(names: list[str], said: dict[int, set[str]], request: Request) -> int | None:
@@ -118,9 +117,7 @@ def _weight_column(table: Table, free: list[int], request: Request) -> int | Non
         return None
     if request.weight is not None:
         if (k := vocabulary.find("weight", request.weight, names)) not in free:
-            raise DataError(
-                f"Column {names[k]} of {request.path} holds no weights. Choose another."
-            )
+            raise DataError(f"Column {names[k]} of {request.path} cannot also hold the weights.")
         return k
     numeric = [k for k in free if table.kinds[k] == "number" or names[k].lower() == "strength"]
     numeric = [k for k in numeric if vocabulary.BOOKKEEPING.isdisjoint(words(names[k]))]
@@ -138,18 +135,15 @@ def _weight_column(table: Table, free: list[int], request: Request) -> int | Non
 def _weigh(records: Records, table: Table, k: int, request: Request) -> np.ndarray:
     """Set the weights from a column, and say which rows remain edges."""
     name = column_names(table)[k]
-    records.notes.append(
-        f"The weights are from {f'column {name}' if name.isdigit() else repr(name)}."
-    )
+    records.note(f"The weights are from {f'column {name}' if name.isdigit() else repr(name)}")
     records.weights, empty = table.numbers([k])[:, 0], table.cells[:, k] == ""
     records.averaged = not vocabulary.FRACTIONS.isdisjoint(words(name))
-    if empty.any() and not table.separator and name.lower() == "weight":
-        records.notes.append(f"Edges without a weight weigh 1 ({empty.sum():,} in all).")
-        records.weights[empty], empty[:] = 1, False  # Network formats leave out a weight of 1.
-    elif empty.any() and request.weight is not None:
-        records.notes.append(f"Left out records without {name} ({empty.sum():,} in all).")
-    else:
+    if not table.separator and name.lower() == "weight":  # Network formats leave out a 1.
+        records.note("Edges without a weight weigh 1", empty.sum())
+        records.weights[empty], empty[:] = 1, False
+    elif request.weight is None:
         table.refuse(empty, [k], f"Give it a weight, or add weight={name} to leave such edges out.")
+    records.note(f"Left out records without {name}", empty.sum())
     remedy = "That is not a finite number. Correct it, or add weight=none."
     table.refuse(~empty & ~np.isfinite(records.weights), [k], remedy)
     return ~empty
