@@ -98,7 +98,7 @@ def _separator(lines: list[str], spaces: bool) -> str:
     even = len(set(map(len, words))) == 1 and len(words[0]) > 1
     if best == "\t":  # Tabs may only be lining up columns, or be mixed with spaces.
         numeric = even and len(words[0]) > counts[best][0] + 1 and all(map(is_number, words[0]))
-        blanks = numeric or len(set(counts[best])) > 1
+        blanks = numeric or len({line.strip().count(best) for line in lines}) > 1
     else:  # Commas may be decimal marks.
         blanks = all(is_number(word) for word in chain(*words) if best in word)
     return " " if spaces and (rare or (even and blanks)) else "\t" if rare else best

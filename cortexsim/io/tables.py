@@ -18,7 +18,15 @@ import numpy as np
 from cortexsim._util import limits
 from cortexsim.errors import DataError
 from cortexsim.io import table_files
-from cortexsim.io.cells import SUMMARY, decimal_mark, is_numbering, kind_of, listing, to_numbers
+from cortexsim.io.cells import (
+    SUMMARY,
+    decimal_mark,
+    is_number,
+    is_numbering,
+    kind_of,
+    listing,
+    to_numbers,
+)
 from cortexsim.io.opening import reading, suffix
 from cortexsim.io.table_files import COMMENT, is_comment
 
@@ -168,13 +176,17 @@ class Table:
             commented: whether any comment that fits the columns can be the header.
         """
         top = range(min(len(self), _TITLE_ROWS))
-        wide = [k for k in top if len(self.row(k)) >= min(self.width, 2)]
+        lengths = [len(self.row(k)) for k in top]
+        tips = [k for k in top if lengths[k : k + 3] == [1, 2, 3] and is_number(self.row(k)[0])]
+        wide = [k for k in top if lengths[k] >= min(self.width, 2) or k in tips]  # of triangles
         if header is False or not wide:
             return self.below(wide[0] if wide else 0, [])
         start = next((k for k in wide if self._is_data(k)), wide[-1] + 1)
         above = [k for k in wide if k < start]
         if self.separator == " ":  # The words of a title are not headings.
             above = [k for k in above if len(self.row(k)) == self.width or self._lacks_corner(k)]
+        if start < len(self) and self.row(start)[2:] == ["0"] and is_header(self.row(start)):
+            above = [start]  # pandas heads a nameless column 0.
         if "number" not in self.kinds:
             above = [k for k in wide[:5] if not any(map(self.recurs, range(k + 1)))]
         if known := [k for k in above if is_header(self.row(k))]:
@@ -233,7 +245,7 @@ class Table:
         words = [cell for cell in under if kind_of(cell) == "text"]
         if "number" not in self.kinds or (any(under) and not words):
             return True
-        numbers = [cell for cell in under if kind_of(cell) == "number"]
+        numbers = list(filter(is_number, under))
         is_named = 2 * len(set(words)) > len(under) and all(map(str.isdecimal, numbers))
         return (bool(numbers) and len(cells) >= self.width and not is_named) or self.recurs(k)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain
 from typing import Any
@@ -24,11 +24,13 @@ class Wiring:
         incoming: sparse (neurons, neurons); `incoming[k, i]` is the weight of the edge i → k.
             Parallel edges are added up, and self-loops and zero weights are left out.
         self_loops: how many nodes had an edge to themselves.
+        strength_is_chosen: whether the user set the mean in-strength, by `scale_strength`.
     """
 
     labels: tuple[Hashable, ...]
     incoming: sparse.csr_array
     self_loops: int = 0
+    strength_is_chosen: bool = False
 
     @classmethod
     def of(cls, graph: nx.Graph) -> "Wiring":
@@ -46,7 +48,8 @@ class Wiring:
         weights, loop = _weights(graph, rows), pre == post
         weights[loop] = 0
         incoming = sparse.coo_array((weights, (post, pre)), shape=(len(graph), len(graph)))
-        return cls(tuple(graph), _canonical(incoming), int(loop.sum()))
+        is_chosen = bool(graph.graph.get("strength_is_chosen"))
+        return cls(tuple(graph), _canonical(incoming), int(loop.sum()), is_chosen)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -76,7 +79,7 @@ class Wiring:
         """The wiring with only some edges: one boolean for each entry of `incoming.data`."""
         incoming = self.incoming.copy()
         incoming.data[~edges] = 0
-        return Wiring(self.labels, _canonical(incoming), self.self_loops)
+        return replace(self, incoming=_canonical(incoming))
 
     def among(self, alive: np.ndarray) -> "Wiring":
         """The wiring without the edges to and from dead neurons."""

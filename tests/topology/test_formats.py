@@ -172,7 +172,7 @@ def test_attributes_on_some_edges_and_nan_weights(tmp_path):
     nx.write_graphml(nx.DiGraph([("a", "b", {"chemical": 2}), ("b", "c", {"gap": 3})]), path)
     with pytest.raises(GraphError, match="weight=chemical"):
         read(path)
-    assert list(read(path, "gap").edges(data="weight")) == [("b", "c", 3)]
+    assert list(read(path, "gap").edges(data="weight")) == [("b", "c", 3), ("c", "b", 3)]
     assert read(path, "none").size("weight") == 2
     for name, save in (("g.graphml", nx.write_graphml), ("g.gml", nx.write_gml)):
         save(nx.Graph([(0, 1, {"weight": np.nan}), (1, 2, {"weight": 2.0})]), tmp_path / name)
@@ -214,7 +214,7 @@ def test_the_virtual_brain(tmp_path):
         archive.writestr("brain/centres.txt", "rA 1 2 3\nrB 4 5 6\n")
     graph = read(path)
     assert list(graph.edges(data="weight")) == [("rB", "rA", 2)]
-    assert graph.nodes["rB"]["pos"] == (4, 5, 6)
+    assert graph.nodes["rB"] == {"pos": (4, 5, 6)}
     zipfile.ZipFile(path, "w").close()
     with pytest.raises(GraphError, match="not read"):
         read(path)

@@ -86,6 +86,7 @@ def write(tmp_path):
         CLEAN + "Total,Total,2503.75\n\nSource: our own tracing\n",
         CLEAN + ",,2503.75\n",
         "0,1,2\n" + BODY,
+        "pre,post,0\n" + BODY,
         ",0,1,2\n" + "".join(f"{k},{r}\n" for k, r in enumerate(BODY.split())),
         CLEAN.replace(",", "|").replace("weight\n", "weight\n---|---|---:\n"),
         "A -> B 1.5\nA <- B 2\nC <- B 2500\nC -> A 0.25\n",
@@ -139,6 +140,10 @@ def test_numbered_nodes(write, text):
         ",A,B,C\nA,0,1,0\nB,1.000000001,0,2\nC,0,2,0\n",
         ",A,B,C\nA,0,1,0\nB,,0,2\nC,,,0\n",
         ",A,B,C\nA\nB,1\nC,0,2\n",
+        "A,B,C\n0\n1,0\n0,2,0\n",
+        "A,0\nB,1,0\nC,0,2,0\n",
+        "pre,post,electrical\nA,B,1\nB,C,2\n",
+        "pre,post,n,is_gap_junction\nA,B,1,yes\nB,C,2,yes\n",
     ],
 )
 def test_undirected_tables(write, text):
@@ -190,6 +195,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(write, text, option, valu
         ("source,target\n", "no edges"),
         ("0,0\n0,0\n", "no edges"),
         ("A\nB\nC\n", "one column"),
+        ("A\nB 1\nC 2 3\n", "Line 2"),
         (CLEAN.replace("2500", "NaN"), "Line 4 .* 'NaN'"),
         (CLEAN.replace("2500", ""), "Line 4"),
         (CLEAN.replace("1.5", "1,5"), "Line 2 .* 4 cell"),

@@ -81,7 +81,10 @@ def from_edge_list(table: Table, request: Request) -> Records:
 def from_adjacency_list(table: Table, request: Request) -> Records:
     """Each row is a node, followed by those that it sends to."""
     request.refuse_all_but("an adjacency list", "repeats form sheet")
-    rows = [list(filter(None, table.row(k))) for k in range(len(table))]
+    rows = [
+        [cell.removesuffix(":") for cell in table.row(k) if cell.strip(":")]
+        for k in range(len(table))
+    ]
     table.refuse(np.array(["{" in row for row in table.rows]), [1], "Write one line for each node.")
     lengths = np.array(list(map(len, rows)))
     limits.require_room(0, lengths.sum() - len(rows))

@@ -152,7 +152,8 @@ def _gml(data: bytes) -> Network:
 
 
 def _json(data: bytes) -> Network:
-    content = json.loads(data) | {"multigraph": True}
+    content = json.loads(data)
+    content = content | {"multigraph": True} if isinstance(content, dict) else {}
     if "adjacency" in content:  # An undirected edge is listed from both its ends.
         return _from_networkx(nx.adjacency_graph(content | {"multigraph": False}))
     key = "links" if "links" in content else "edges"

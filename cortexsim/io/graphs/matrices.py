@@ -140,8 +140,8 @@ def _fill_gaps(values: np.ndarray, table: Table, columns: list[int], between: np
     gaps = np.isnan(values)
     missing[gaps] = [kind_of(cell) == "missing" and cell[:1] != "#" for cell in cells[gaps]]
     faulty = table.widths[:, None] <= columns
-    # A lower triangle's rows end early. Without names or its diagonal, it would look smaller.
-    if (np.diff(table.widths) == 1).all() and (columns[0] or len(set(cells.diagonal())) == 1):
+    # A lower triangle's rows end early. Without a header or its diagonal, it would look smaller.
+    if (np.diff(table.widths) == 1).all() and (table.headings or len(set(cells.diagonal())) == 1):
         faulty[:] = False
     if not (_fills_half(missing) and (missing == gaps)[between].all()):
         values[gaps] = [0 if c in BLANK else _TRUTH.get(c.lower(), np.nan) for c in cells[gaps]]

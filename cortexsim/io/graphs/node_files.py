@@ -68,14 +68,18 @@ def add_positions(records: Records, path: Path) -> None:
 def _keep_attributes(records: Records, table: Table, rows: list[int], used: list[int]) -> None:
     records.notes += [f"In {table.path.name}: {note}" for note in table.notes]
     records.attributes = records.attributes or [{} for _ in rows]
-    for k in (k for k in range(table.width) if k not in used and table.kinds[k] != "missing"):
+    for k, heading in enumerate(column_names(table)):
         values = as_labels(table.column(k))
         if table.kinds[k] == "number" and isinstance(values[0], str):
             with suppress(DataError):  # What is only carried along need not be asked about.
                 values = table.numbers([k])[:, 0].tolist()
-        name = re.sub(r"^\d*$", f"column {k + 1}", column_names(table)[k])
-        for attributes, row in zip(records.attributes, rows, strict=True):
-            attributes[name] = values[row]
+        name, values = re.sub(r"^\d*$", f"column {k + 1}", heading), [values[row] for row in rows]
+        is_new = k not in used and table.kinds[k] != "missing" and values != records.labels
+        for attributes, value in zip(records.attributes, values, strict=True):
+            if is_new:
+                attributes[name] = value
+            elif attributes.get(name) == value:  # The same file gave the names.
+                del attributes[name]
 
 
 def _rows_of(records: Records, ids: list[list], table: Table, by_name: bool = False) -> list[int]:

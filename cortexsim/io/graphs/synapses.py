@@ -45,13 +45,14 @@ def interpret(
         kept = _weigh(records, table, weight, request)
     if sign is not None:
         _give_signs(records, table, sign, kept)
-    unused, gaps = [k for k in free if k not in (weight, sign)], np.zeros_like(kept)
+    unused = [k for k in free if k not in (weight, sign)]
+    gaps = np.full(len(table), weight is not None and vocabulary.is_gap_junction(names[weight]))
     for k in [k for k in unused if k in said]:
         heading = names[k].lower()
         if heading == "directed" or said[k] <= (_DIRECTIONS if heading == "direction" else _TYPES):
             both = np.array([cell.lower() in _MUTUAL for cell in table.column(k)])
             unused.remove(k)
-        elif electrical := set(filter(vocabulary.GAP_JUNCTION.fullmatch, said[k])):
+        elif electrical := _electrical(names[k], said[k]):
             gaps |= [cell.lower() in electrical for cell in table.column(k)]
             unused.remove(k)
     records.note(f"Columns that were not used: {listing(names[k] for k in unused)}", len(unused))
@@ -62,6 +63,13 @@ def interpret(
     records.directed = both is not None and not mirrored.all()
     records.mirror(mirrored | _listed_once(records, gaps[kept] & ~mirrored))
     return True
+
+
+def _electrical(heading: str, values: set[str]) -> set[str]:
+    """Those of a column's values that mark a gap junction."""
+    if vocabulary.is_gap_junction(heading) and values <= _FLAGS.keys() and heading.startswith("is"):
+        return {value for value in values if _FLAGS[value] > 0}
+    return {"e"} if values == {"c", "e"} else set(filter(vocabulary.is_gap_junction, values))
 
 
 def _listed_once(records: Records, gaps: np.ndarray) -> np.ndarray:

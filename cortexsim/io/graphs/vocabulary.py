@@ -33,7 +33,9 @@ DOUBTFUL = _set(
 SIGN_HEADINGS = _set("sign signs polarity ei")
 SIGNS = dict.fromkeys(_set("+ 1 +1 1.0 e ex exc excitatory excitation positive pos"), 1)
 SIGNS |= dict.fromkeys(_set("- − -1 −1 -1.0 i in inh inhibitory inhibition negative neg"), -1)
-GAP_JUNCTION = re.compile(r"(electric(al)?|elec|gap|gj|ej)([ _-]?(junctions?|jn|synapse))?")
+_GAP_JUNCTION = re.compile(
+    r"(is )?(electric(al)?|elec|gap|gj|ej)( ?(junction|jn|synapse|weight)s?)?"
+)
 
 
 def words(name: str) -> list[str]:
@@ -68,6 +70,10 @@ def are_peers(first: str, second: str) -> bool:
 def is_weight(name: str) -> bool:
     found = set(words(name))
     return bool(found & WEIGHTS) and not found & (BOOKKEEPING | DOUBTFUL)
+
+
+def is_gap_junction(name: str) -> bool:
+    return bool(_GAP_JUNCTION.fullmatch(" ".join(words(name))))
 
 
 def find(option: str, wanted: str, names: Sequence[str]) -> int:
