@@ -4,6 +4,7 @@ import bz2
 import contextlib
 import gzip
 import lzma
+import shutil
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -56,12 +57,13 @@ def _unpacked(path: Path, limit: str) -> Iterator[Path]:
     if not (unpack := _PACKED.get(path.suffix.lower())):
         yield path
         return
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        plain = Path(folder) / f"unpacked{suffix(path)}"
-        with unpack(path) as source, plain.open("wb") as target:
-            while block := source.read(2**24):
-                size = target.tell() + len(block)
-                limits.require_within(limit, size, f"Use a part of {path}.")
-                limits.require_memory(size, f"Unpacking {path}", "Use a part of it.")
-                target.write(block)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, unpack(path) as source:
+        size = 0
+        while block := source.read(2**20):  # Nothing is written until the size is known.
+            size += len(block)
+            limits.require_within(limit, size, f"Use a part of {path}.")
+        limits.require_memory(size, f"Reading {path}", "Unpack it first, or use a part of it.")
+        source.seek(0)
+        with (plain := Path(folder) / f"unpacked{suffix(path)}").open("wb") as target:
+            shutil.copyfileobj(source, target)
         yield plain
