@@ -16,6 +16,7 @@ LIMITS = {
     "pixels in an image": 150_000_000,
     # A packed file counts as unpacked.
     "bytes in a file": 8 * 2**30,
+    "bytes once unpacked": 2 * 2**30,  # but for arrays
     "bytes in a table of samples": 2 * 2**30,
     "bytes in a graph file": 2**30,
     "bytes in a small file": 2**26,

@@ -58,10 +58,11 @@ def _unpacked(path: Path, limit: str) -> Iterator[Path]:
         yield path
         return
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, unpack(path) as source:
-        size = 0
+        size, is_array = 0, suffix(path) in (".npy", ".npz", ".mat")
         while block := source.read(2**20):  # Nothing is written until the size is known.
             size += len(block)
-            limits.require_within(limit, size, f"Use a part of {path}.")
+            for what in [limit] if is_array else [limit, "bytes once unpacked"]:
+                limits.require_within(what, size, f"Use a part of {path}.")
         limits.require_memory(size, f"Reading {path}", "Unpack it first, or use a part of it.")
         source.seek(0)
         with (plain := Path(folder) / f"unpacked{suffix(path)}").open("wb") as target:

@@ -6,7 +6,6 @@ import networkx as nx
 import numpy as np
 
 from cortexsim._util import checks
-from cortexsim.io.graphs.meshes import triangle_sides
 from cortexsim.topology.assembly import connect, placed, require_room
 from cortexsim.topology.sheets import grid, pairs_within, random_source, sheet
 
@@ -24,6 +23,8 @@ def ring(n: int, radius: int = 1) -> nx.Graph:
 def sphere(n: int) -> nx.Graph:
     """Neurons spread evenly over a sphere and joined into triangles: about 6 neighbours each."""
     from scipy.spatial import ConvexHull
+
+    from cortexsim.io.graphs.meshes import triangle_sides
 
     n = _count(n, 4)
     height = 1 - (2 * np.arange(n) + 1) / n

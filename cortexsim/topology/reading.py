@@ -6,8 +6,6 @@ import networkx as nx
 
 from cortexsim._util.paths import PathLike, expanded
 from cortexsim.errors import DataError, GraphError
-from cortexsim.io.graphs import read_records
-from cortexsim.io.graphs.records import Request
 from cortexsim.topology.assembly import connect_matrix, place
 
 
@@ -49,6 +47,10 @@ def read(
         repeats: whether to take the "sum" or the "mean" of a pair that is listed several times.
     """
     options = {key: value for key, value in locals().items() if value is not None}
+    # Runs on generated graphs start sooner without the readers.
+    from cortexsim.io.graphs import read_records
+    from cortexsim.io.graphs.records import Request
+
     for key in options.keys() & {"path", "labels", "positions"}:
         if not isinstance(options[key], str | os.PathLike):
             raise GraphError(f"Expected a file's path, not {options[key]!r:.60}.")

@@ -16,6 +16,7 @@ from support import REAL_DATA, needs_real_data
 
 from cortexsim.errors import CortexsimError, GraphError, LimitError, MissingExtraError
 from cortexsim.io.arrays import read_arrays
+from cortexsim.stimuli import Stimuli
 from cortexsim.topology import build, describe, positions, read
 
 MATRIX = np.array([[0, 1.5, 0, 0], [2, 0, 3, 0], [0.25, 0, 4, 0], [0, 0, 0, 0]])
@@ -140,6 +141,15 @@ def test_limits_come_before_allocation(tmp_path, monkeypatch):
     for name in ("a.npz", "a.net", "a.csv.gz"):
         with pytest.raises(LimitError):
             read(tmp_path / name)
+
+
+def test_a_packed_file_past_its_limit_is_never_written(tmp_path, monkeypatch):
+    (path := tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"0," * 10**6))
+    monkeypatch.setitem(sys.modules["cortexsim._util.limits"].LIMITS, "bytes once unpacked", 10**5)
+    monkeypatch.delattr("shutil.copyfileobj")
+    for reader in (read, Stimuli.from_file):
+        with pytest.raises(LimitError, match="unpacked"):
+            reader(path)
 
 
 def test_pajek_arcs_and_edges_together(tmp_path):
