@@ -12,6 +12,7 @@ from .engine.competition import NoCompetition as NoCompetition
 from .engine.competition import WinnerTakeAll as WinnerTakeAll
 from .engine.competition.inhibition import LateralInhibition as LateralInhibition
 from .engine.competition.orthogonalization import Symmetric as Symmetric
+from .engine.competition.overlap import Overlap as Overlap
 from .engine.neuron import Neuron as Neuron
 from .errors import CortexsimError as CortexsimError
 from .estimator import TopographicICA as TopographicICA

@@ -47,13 +47,14 @@ class Arithmetic:
         return weights.astype(self.dtype, copy=False)
 
     def whole(
-        self, rows: np.ndarray, scales: np.ndarray, against: float
+        self, rows: np.ndarray, scales: np.ndarray | None, against: float
     ) -> tuple[np.ndarray, np.ndarray]:
         """`rows * scales` as whole numbers and a unit for each row: (..., n) and (..., 1).
 
         Their products are exact with any vector of whole numbers no longer than `against`.
         """
         units = np.ones((*rows.shape[:-1], 1))
+        scales = np.ones(rows.shape[-1], np.float32) if scales is None else scales
         if not self.exact:
             return (rows * scales).astype(self.dtype, copy=False), units
         whole = np.empty(rows.shape, self.dtype)
@@ -102,6 +103,25 @@ class Samples:
         """Σ share · signal · x over the samples: (..., dims)."""
         whole, units = self._arithmetic.whole(signal, shares * self._units, self._longest)
         return np.asarray((whole @ self._x) * units)
+
+
+class Projection:
+    """A fixed matrix, by which any rows can be multiplied exactly."""
+
+    def __init__(self, matrix: np.ndarray, dtype: type[np.floating]) -> None:
+        self._arithmetic = Arithmetic(dtype, exact=True)
+        self._longest = self._arithmetic.weight_length
+        self._unit = length(matrix.T).max() / (self._longest - math.sqrt(len(matrix)))
+        self._matrix = np.ascontiguousarray(np.rint(matrix / self._unit), dtype)
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        products, units = self.in_units(rows)
+        return np.asarray(products * units)
+
+    def in_units(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The products as whole numbers, and each row's unit."""
+        whole, units = self._arithmetic.whole(rows, None, self._longest)
+        return whole @ self._matrix, units * self._unit
 
 
 def weighted_sums(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -13,15 +13,18 @@ from numpy.typing import ArrayLike
 from cortexsim._util import checks, threads
 from cortexsim.engine.afferents import Afferents
 from cortexsim.engine.afferents.shared import SharedSamples
+from cortexsim.engine.afferents.windows import Windows
 from cortexsim.engine.asynchrony import Schedule
 from cortexsim.engine.competition import Competition, NoCompetition, WinnerTakeAll
 from cortexsim.engine.competition.orthogonalization import Symmetric
+from cortexsim.engine.competition.overlap import Overlap
 from cortexsim.engine.orthogonal import orthonormalized
 from cortexsim.engine.rule_contract import require_sound
 from cortexsim.errors import GraphError, SettingError
 from cortexsim.learning import Learning, Problem, length, unit
 from cortexsim.rules import Rule
 from cortexsim.stimuli import Stimuli
+from cortexsim.topology import retinotopy
 from cortexsim.topology.wiring import Wiring, frozen_copy
 
 PRECISIONS = ("exact", "float32")
@@ -75,6 +78,8 @@ class Setup:
         if "competition" in defaults:
             name = checks.choice("competition of the rule:", rule.competition, COMPETITIONS)
             choices["competition"] = COMPETITIONS[name]()
+            if stimuli.retinotopic and name == "decorrelation":
+                choices["competition"] = Overlap()
         choices["defaults"] = defaults
         setup = cls(**choices)
         _ = setup.averaged
@@ -118,7 +123,17 @@ class Setup:
                 f"{self.learning} only turns weights of length 1, and those of {rule} have any "
                 "length. Leave the learning method to the rule, or choose Online or Decaying."
             )
-        self.competition.require_suitable(False)
+        self.competition.require_suitable(self.stimuli.retinotopic)
+        if self.stimuli.retinotopic and rule.drive != "product":
+            raise SettingError(f"{rule} compares whole samples. Use stimuli without windows.")
+        living, dims = self.alive.sum(), self.stimuli.dims
+        is_complete = self.competition.is_complete and living > 2 / 3 * dims
+        if is_complete and self.stimuli.viewing.deprived is not None:
+            raise SettingError(
+                f"{self.competition} spreads {living} neurons evenly over {dims} dimensions, so a "
+                "deprived eye would keep its share of them whatever it sees. To show deprivation, "
+                "use retinotopic=True, or at most half as many neurons as dimensions."
+            )
         _ = self.rivalry
 
     @cached_property
@@ -132,8 +147,16 @@ class Setup:
         return self.wiring if self.alive.all() else self.wiring.among(self.alive)
 
     @cached_property
+    def centres(self) -> np.ndarray | None:
+        if not self.stimuli.retinotopic:
+            return None
+        return retinotopy.centres(self.graph, self.stimuli.scenes.viewing.magnification or 3)
+
+    @cached_property
     def afferents(self) -> Afferents:
         seed = [self.seed, Stream.BATCHES]
+        if self.centres is not None:
+            return Windows(self.stimuli, self.centres, seed, self.workers)
         return SharedSamples(self.stimuli, len(self.wiring), seed, self.workers)
 
     @cached_property
@@ -146,7 +169,9 @@ class Setup:
         # A reply carries the gradient back along one-way edges, which makes them two-way.
         one_way = not self.rule.defines("reply") and self.rule.coupling(self.wiring) != 0
         sizes = len(self.wiring), self.stimuli.dims, self.stimuli.count
-        return Problem(self.rule, *sizes, self.living.asymmetry if one_way else 0.0)
+        return Problem(
+            self.rule, *sizes, self.living.asymmetry if one_way else 0.0, self.stimuli.retinotopic
+        )
 
     @property
     def ageing(self) -> float:

@@ -1,4 +1,4 @@
-"""Picture files, decoded at full depth to upright luminance.
+"""Picture files, decoded at full depth and turned upright.
 
 Pillow reads most formats, but keeps only 8 bits of 16-bit colour, for which we turn to the
 optional imagecodecs. TIFF goes through tifffile.
@@ -29,16 +29,25 @@ logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
 @dataclass(frozen=True)
 class StoredImage:
-    """One image whose size is known, and whose pixels are decoded only by `read()`."""
+    """One image whose size is known, and whose pixels are decoded only when they are read."""
 
     name: str
     shape: tuple[int, int]
-    read: Callable[[], np.ndarray]
+    is_colour: bool
+    decode: Callable[[], np.ndarray]
 
     def __post_init__(self) -> None:
         pixels = self.shape[0] * self.shape[1]
         limits.require_within("pixels in an image", pixels, f"Shrink {self.name}.")
         limits.require_memory(32 * pixels, f"Reading {self.name}", "Shrink the image.")
+
+    def read(self) -> np.ndarray:
+        """The luminance: float64 (height, width)."""
+        return luminance(self.decode())
+
+    def rgb(self) -> np.ndarray:
+        """A colour image's planes: float64 (3, height, width)."""
+        return np.moveaxis(self.decode()[..., :3], -1, 0).astype(float, order="C")
 
 
 def luminance(pixels: np.ndarray) -> np.ndarray:
@@ -66,9 +75,9 @@ def van_hateren_images(path: Path) -> Iterator[StoredImage]:
     def read() -> np.ndarray:
         with _blaming(path):
             pixels = np.fromfile(path, ">u2").reshape(height, width)
-        return luminance(pixels[:, VAN_HATEREN_FILLER:-VAN_HATEREN_FILLER])
+        return pixels[:, VAN_HATEREN_FILLER:-VAN_HATEREN_FILLER]
 
-    yield StoredImage(str(path), (height, width - 2 * VAN_HATEREN_FILLER), read)
+    yield StoredImage(str(path), (height, width - 2 * VAN_HATEREN_FILLER), False, read)
 
 
 def pillow_images(path: Path) -> Iterator[StoredImage]:
@@ -77,14 +86,13 @@ def pillow_images(path: Path) -> Iterator[StoredImage]:
     def read() -> np.ndarray:
         with _blaming(path):
             pixels = _deep_colour(image, path)
-            return luminance(
-                _upright(_pillow_pixels(image) if pixels is None else pixels, orientation)
-            )
+            return _upright(_pillow_pixels(image) if pixels is None else pixels, orientation)
 
     with _blaming(path), Image.open(path, formats=PILLOW_FORMATS) as image:
         # The PNG class's own getexif would decode the whole picture first.
         orientation = Image.Image.getexif(image).get(ORIENTATION_TAG, 1)
-        yield StoredImage(str(path), _upright_shape(image.height, image.width, orientation), read)
+        shape = _upright_shape(image.height, image.width, orientation)
+        yield StoredImage(str(path), shape, Image.getmodebase(image.mode) != "L", read)
 
 
 def _pillow_pixels(image: Any) -> np.ndarray:
@@ -124,13 +132,13 @@ def tiff_images(path: Path) -> Iterator[StoredImage]:
             if page.compression not in tifffile.TIFF.DECOMPRESSORS and _suits_pillow(page):
                 with Image.open(path, formats=["TIFF"]) as image:
                     image.seek(page.index)
-                    return luminance(_pillow_pixels(image))  # Pillow has turned it upright.
+                    return _pillow_pixels(image)  # Pillow has turned it upright.
             stored = (
                 page.asarray(squeeze=False, maxworkers=1)[:, plane]
                 if run is None
                 else run[plane, :, 0]
             )
-            return luminance(_upright(_tiff_pixels(page, stored), orientation))
+            return _upright(_tiff_pixels(page, stored), orientation)
 
     with _blaming(path), tifffile.TiffFile(path) as tiff:
         pages: list[Any] = [page for page in tiff.pages if not page.aspage().is_reduced]
@@ -141,8 +149,10 @@ def tiff_images(path: Path) -> Iterator[StoredImage]:
             name = f"{path}, page {number}" if len(pages) > 1 else str(path)
             orientation = page.tags.valueof(ORIENTATION_TAG, 1)
             shape = _upright_shape(page.imagelength, page.imagewidth, orientation)
+            # RGB, a palette or CMYK.
+            is_colour = page.photometric in (2, 3, 5) or _is_jpeg(page)
             for plane in range(page.imagedepth if run is None else len(run)):
-                yield StoredImage(name, shape, partial(read, page, plane, orientation))
+                yield StoredImage(name, shape, is_colour, partial(read, page, plane, orientation))
 
 
 def _run_of_planes(tiff: Any, path: Path) -> np.ndarray | None:
@@ -166,17 +176,22 @@ def _suits_pillow(page: Any) -> bool:
     return page.compression.name == "LZW" and layout in exact and is_plain
 
 
+def _is_jpeg(page: Any) -> bool:
+    """Whether a page is YCbCr in either kind of JPEG, which the decoder turns into RGB."""
+    return page.photometric == 6 and page.compression in (6, 7)
+
+
 def _tiff_pixels(page: Any, stored: np.ndarray) -> np.ndarray:
     """Grey or RGB (height, width, channels), from (separate channels, height, width, channels)."""
-    from tifffile import COMPRESSION, PHOTOMETRIC
+    from tifffile import PHOTOMETRIC
 
     pixels = np.moveaxis(stored, 0, -1).reshape(page.imagelength, page.imagewidth, -1)
     white = 1.0 if pixels.dtype.kind == "f" else 2.0**page.bitspersample - 1
     match page.photometric:
         case PHOTOMETRIC.RGB:
             return pixels
-        case PHOTOMETRIC.YCBCR if page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG):
-            return pixels  # The JPEG decoder has made it RGB.
+        case PHOTOMETRIC.YCBCR if _is_jpeg(page):
+            return pixels
         case PHOTOMETRIC.MINISBLACK | PHOTOMETRIC.YCBCR:
             return pixels[..., :1]
         case PHOTOMETRIC.MINISWHITE:

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
+from cortexsim._util.kernels import compiled_sum
+
 if TYPE_CHECKING:
     from cortexsim.rules import Rule
 
@@ -13,6 +15,7 @@ class Problem(NamedTuple):
 
     Attributes:
         asymmetry: the share of the coupling that is one-way, and so has no objective to climb.
+        retinotopic: each neuron has its own window on scenes, which never run out.
     """
 
     rule: "Rule"
@@ -20,6 +23,7 @@ class Problem(NamedTuple):
     dims: int
     samples: int
     asymmetry: float
+    retinotopic: bool
 
 
 class StepParameters(NamedTuple):
@@ -108,7 +112,19 @@ class Learning:
 
 def dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The dot product of each pair of vectors along the last axis: (..., 1)."""
-    return (first * second).sum(axis=-1, keepdims=True)
+    first, second = np.ascontiguousarray(first, float), np.ascontiguousarray(second, float)
+    sums, size = np.empty((*first.shape[:-1], 1)), first.shape[-1]
+    _dot_rows(first.reshape(sums.size, size), second.reshape(sums.size, size), sums.reshape(-1))
+    return sums
+
+
+@compiled_sum
+def _dot_rows(first: np.ndarray, second: np.ndarray, out: np.ndarray) -> None:
+    for k in range(len(out)):
+        total = 0.0
+        for i in range(first.shape[1]):
+            total += first[k, i] * second[k, i]
+        out[k] = total
 
 
 def length(vectors: np.ndarray) -> np.ndarray:

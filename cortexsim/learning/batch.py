@@ -62,7 +62,6 @@ class Accelerated(Learning):
     HOT_BATCH: ClassVar[int] = 7
     WARM_BATCH: ClassVar[int] = 19
     COLD_BATCH: ClassVar[int] = 100
-    COOLING: ClassVar[int] = 70
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "heat", checks.number("heat", self.heat, 0.1, 100))
@@ -73,10 +72,15 @@ class Accelerated(Learning):
     def parameters(self, age: float, problem: Problem) -> StepParameters:
         annealing = self._annealing(problem)
         warmth = min(age / max(annealing, 1), 1)
-        chill = min(max(age - annealing, 0) / self.COOLING, 1) if annealing else 1
+        chill = min(max(age - annealing, 0) / self._cooling(problem), 1) if annealing else 1
+        final, progress = chill == 1, warmth if annealing else 1
+        if problem.retinotopic:
+            # Scenes never run out, so there is no full batch. The steps get shorter instead.
+            batch = max(round(256 / self.heat), 16) * (2 if chill > 0.5 else 1)
+            damping = _between(_between(4.2, 6.5, warmth), 25, chill)
+            return StepParameters(batch, True, 0.9, damping, final=final, progress=progress)
         per_dimension = _between(self.HOT_BATCH / self.heat, self.WARM_BATCH, warmth)
         batch = round(_between(per_dimension, self.COLD_BATCH, chill) * max(problem.dims, 16))
-        final = chill == 1
         # One-way edges push the weights round in circles, which momentum would only widen.
         circling = problem.asymmetry**2
         return StepParameters(
@@ -88,7 +92,7 @@ class Accelerated(Learning):
             # A step size needs only a rough `excess`, but Newton's rules need its sign right.
             excess_every=(1 if final else 4) if problem.rule.newton else 8 * (chill > 0),
             final=final,
-            progress=warmth if annealing else 1,
+            progress=progress,
         )
 
     def update(
@@ -103,6 +107,8 @@ class Accelerated(Learning):
         return pull + (hold + 1e-30) * w
 
     def plateau(self, problem: Problem) -> tuple[int, float]:
+        if problem.retinotopic:
+            return 3, 0.05
         # Small problems can afford to wait longer, and so end nearer to their fixed point.
         work = problem.neurons * problem.dims * problem.samples
         window = min(math.ceil(1e9 / work), 50)
@@ -110,14 +116,19 @@ class Accelerated(Learning):
 
     def duration(self, problem: Problem) -> int:
         annealing = self._annealing(problem)
-        return annealing and annealing + self.COOLING
+        return annealing and annealing + self._cooling(problem)
 
     def reopened(self, age: float, problem: Problem) -> float:
         return min(age, 0.7 * self._annealing(problem))
 
+    def _cooling(self, problem: Problem) -> int:
+        return 40 if problem.retinotopic else 70
+
     def _annealing(self, problem: Problem) -> int:
         if self.annealing is not None:
             return self.annealing
+        if problem.retinotopic:
+            return 250
         wanted = round(problem.rule.annealing * min(max(problem.neurons, 64), 256))
         # A step's work grows as neurons × dims², so the largest networks settle for fewer.
         affordable = max(round(2e11 / problem.neurons / problem.dims**2), 100)

@@ -8,6 +8,7 @@ from cortexsim._util import checks
 from cortexsim.engine.competition import NoCompetition, WinnerTakeAll
 from cortexsim.engine.competition.inhibition import LateralInhibition
 from cortexsim.engine.competition.orthogonalization import Symmetric
+from cortexsim.engine.competition.overlap import Overlap
 from cortexsim.learning import Accelerated, Decaying, FixedPoint, Online
 from cortexsim.rules import BCM, FastICA, Hyvarinen, Kohonen, Oja, Santana
 
@@ -30,6 +31,7 @@ KINDS: dict[str, dict[str, type]] = {
         "symmetric": Symmetric,
         "lateral": LateralInhibition,
         "winner-take-all": WinnerTakeAll,
+        "overlap": Overlap,
         "none": NoCompetition,
     },
 }

@@ -217,6 +217,15 @@ class Simulation:
         x, w = self.stimuli.transform(raw), self.weights
         return np.asarray(x @ w.T if self.rule.drive == "product" else cdist(x, w) ** 2 / -2)
 
+    def held_out_drives(self, rows: ArrayLike, count: int) -> np.ndarray:
+        """The drives u of the neurons in these rows, on unseen stimuli: (count, rows)."""
+        return self._setup.afferents.held_out_drives(self.weights, np.asarray(rows), count)
+
+    @property
+    def centres(self) -> np.ndarray | None:
+        """On a retinotopic sheet, where each neuron looks: (neurons, 2), x and y in pixels."""
+        return None if self._setup.centres is None else self._setup.centres.copy()
+
     @property
     def alive(self) -> np.ndarray:
         return self._setup.alive.copy()
@@ -281,6 +290,8 @@ class Simulation:
     @stimuli.setter
     def stimuli(self, stimuli: Stimuli) -> None:
         require_kind("stimuli", stimuli)
+        if stimuli.retinotopic != self.stimuli.retinotopic:
+            raise SettingError("The old stimuli and the new must both be retinotopic, or neither.")
         stimuli = stimuli.through(self.stimuli.whitening)
         self._change(f"changed to {stimuli.description}", stimuli=stimuli)
 

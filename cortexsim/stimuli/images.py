@@ -115,6 +115,18 @@ class ImageSet:
         for part in self.parts:
             yield from self.images(part)
 
+    def describe(self, count: int) -> str:
+        noun = "built-in photograph" if self.built_in else "image"
+        origin = f"{count:,} {noun}{'s' * (count != 1)}"
+        if files := self.files:
+            origin += f" in {Path(files.names[0] if len(files.names) == 1 else files.folder).name}"
+        return origin
+
+    def notes(self, strays: list[str], made_grey: int) -> list[str]:
+        notes = [f"Skipped what is not an image: {some(strays)}."] * bool(strays)
+        images = f"{made_grey:,} colour images were" if made_grey > 1 else "1 colour image was"
+        return notes + [f"{images} made grey. colour=True keeps the colours."] * bool(made_grey)
+
     def verify(self) -> None:
         if self.files:
             self.files.verify()
@@ -149,6 +161,11 @@ class ImageSet:
             return cls(built_in=built_in.PIXELS if pixels is True else pixels)
         files = Files(**meta["files"]).moved_to(moved_to)
         return cls(files, (), None, meta["variable"], meta["stack_axis"], meta.get("folds", False))
+
+
+def some(names: list[str]) -> str:
+    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+    return ", ".join(names[:5]) + more
 
 
 def _items(source: Any) -> list[Any]:

@@ -1,4 +1,4 @@
-"""PatchSettings training and held-out patches, which share no pixels, from a set of images."""
+"""Cutting training and held-out patches, which share no pixels, from a set of images."""
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ from cortexsim._util import checks, limits, threads
 from cortexsim.errors import DataError
 from cortexsim.io.image_files import StoredImage
 from cortexsim.stimuli import values
-from cortexsim.stimuli.images import ImageSet
+from cortexsim.stimuli.images import ImageSet, some
 from cortexsim.stimuli.sources import HELD_OUT, Raw, Record, Source
 
 # One part in this many of each image's width is held out, or of the images if they are small.
@@ -49,6 +49,42 @@ class PatchSettings:
         vars(self).update(checked)
         limits.require_within("samples", self.count, "Lower count.")
         limits.require_within("values in a sample", self.patch**2, "Use a smaller patch.")
+
+    def as_seen(self, image: np.ndarray, name: str, rng: np.random.Generator) -> np.ndarray:
+        """An image or its planes, altered as asked and with mean 0 and variance 1. In place."""
+        values.require_finite(image.reshape(-1, image.shape[-1]), name)
+        if self.log_intensity:
+            _take_log(image, name)
+        _standardize(image, name)
+        if self.scramble or self.stripes is not None:
+            from cortexsim.stimuli import rearing
+
+            limits.require_memory(64 * image.size, f"Filtering {name}", "Shrink the image.")
+            for plane in image.reshape(-1, *image.shape[-2:]):
+                if self.scramble:
+                    plane[:] = rearing.scrambled(plane, rng)
+                if self.stripes is not None:
+                    plane[:] = rearing.striped(plane, self.stripes)
+            _standardize(image, name)
+        return image
+
+    def prepared(self, rows: np.ndarray, channels: int = 1) -> np.ndarray:
+        """Patches without each channel's mean, and at even contrast, if that is asked for."""
+        if self.remove_dc:
+            split = rows.reshape(len(rows), channels, -1)
+            rows = (split - split.mean(axis=2, keepdims=True, dtype=float)).reshape(rows.shape)
+        if self.normalize_contrast:
+            rows = rows / np.sqrt(rows.var(axis=1, keepdims=True, dtype=float) + CONTRAST_FLOOR)
+        return rows
+
+    def describe(self) -> list[str]:
+        changes = {
+            "log intensity": self.log_intensity,
+            "phase-scrambled": self.scramble,
+            f"stripes at {self.stripes or 0:g}°": self.stripes is not None,
+            "contrast normalized": self.normalize_contrast,
+        }
+        return [change for change, made in changes.items() if made]
 
 
 @dataclass(frozen=True)
@@ -112,39 +148,25 @@ class Patches(Source):
         return sets[0][0], sets[1][0] if held_count else None
 
     def prepare(self, rows: np.ndarray) -> np.ndarray:
-        if self.settings.remove_dc:
-            rows = rows - rows.mean(axis=1, keepdims=True, dtype=float)
-        if self.settings.normalize_contrast:
-            rows = rows / np.sqrt(rows.var(axis=1, keepdims=True, dtype=float) + CONTRAST_FLOOR)
-        return rows
+        return self.settings.prepared(rows)
 
     def describe(self) -> str:
-        settings, files = self.settings, self.image_set.files
-        images = sum(map(len, self._shapes)) - len(self._too_small)
-        noun = "built-in photograph" if self.image_set.built_in else "image"
-        origin = f"{images:,} {noun}{'s' * (images != 1)}"
-        if files:
-            origin += f" in {Path(files.names[0] if len(files.names) == 1 else files.folder).name}"
-        changes = {
-            "log intensity": settings.log_intensity,
-            "phase-scrambled": settings.scramble,
-            f"stripes at {settings.stripes or 0:g}°": settings.stripes is not None,
-            "contrast normalized": settings.normalize_contrast,
-        }
+        settings = self.settings
+        origin = self.image_set.describe(sum(map(len, self._shapes)) - len(self._too_small))
         size = f"{settings.count:,} patches of {settings.patch}×{settings.patch} from {origin}"
-        return ", ".join([size, *(change for change, made in changes.items() if made)])
+        return ", ".join([size, *settings.describe()])
 
     def notes(self, strays: list[str]) -> list[str]:
         """What a user would want to know about how the images were used."""
         train, held = (sum(region.size for region in regions) for regions in self._regions)
-        notes = []
         if files := self.image_set.files:
             parts = zip(files.names, self._shapes, strict=True)
             strays = strays + [name for name, shapes in parts if not shapes]
-        if strays:
-            notes.append(f"Skipped what is not an image: {_some(strays)}.")
+        notes = self.image_set.notes(
+            strays, sum(image[2] for part in self._survey for image in part)
+        )
         if self._too_small:
-            notes.append(f"Skipped images smaller than a patch: {_some(self._too_small)}.")
+            notes.append(f"Skipped images smaller than a patch: {some(self._too_small)}.")
         if train < self.settings.count:
             notes.append(f"The images hold only {train:,} different patches, so patches repeat.")
         if not held:
@@ -170,23 +192,23 @@ class Patches(Source):
         )
 
     @cached_property
-    def _survey(self) -> list[list[tuple[str, tuple[int, int]]]]:
-        """Each part's images, as names and shapes. Only the headers of picture files are read."""
+    def _survey(self) -> list[list[tuple[str, tuple[int, int], bool]]]:
+        """Each part's images, as names, shapes and whether in colour. Only headers are read."""
         return [
-            [(p.name, p.shape) for p in self.image_set.images(part)]
+            [(p.name, p.shape, p.is_colour) for p in self.image_set.images(part)]
             for part in self.image_set.parts
         ]
 
     @cached_property
     def _shapes(self) -> list[list[tuple[int, int]]]:
-        return [[shape for _, shape in part] for part in self._survey]
+        return [[shape for _, shape, _ in part] for part in self._survey]
 
     @cached_property
     def _too_small(self) -> list[str]:
         return [
             f"{Path(name).name} ({shape[0]}×{shape[1]})"
             for part in self._survey
-            for name, shape in part
+            for name, shape, _ in part
             if min(shape) < self.settings.patch
         ]
 
@@ -196,13 +218,13 @@ class Patches(Source):
         patch = self.settings.patch
         shapes = [shape for part in self._shapes for shape in part]
         if not shapes:
-            where = _some(
+            where = some(
                 [str(path) for path in self.image_set.files.paths] if self.image_set.files else []
             )
             raise DataError(f"{where} holds no array that could be an image. Check the path.")
         if len(self._too_small) == len(shapes):
             raise DataError(
-                f"Every image is smaller than a {patch}×{patch} patch: {_some(self._too_small)}. "
+                f"Every image is smaller than a {patch}×{patch} patch: {some(self._too_small)}. "
                 "Use a smaller patch, or larger images."
             )
         return _split(shapes, patch, np.random.default_rng([self.settings.seed, 0]))
@@ -215,30 +237,14 @@ class Patches(Source):
     ) -> None:
         """For each job (matrix, region, rows), fill those rows with patches from that region."""
         patch = self.settings.patch
-        windows = sliding_window_view(self._as_seen(stored, rng), (patch, patch))
+        windows = sliding_window_view(
+            self.settings.as_seen(stored.read(), stored.name, rng), (patch, patch)
+        )
         for matrix, region, rows in jobs:
             top, left = region.corners(len(rows), rng)
             for block in threads.slices(len(rows), max(1, 2**16 // patch**2)):
                 cut = windows[top[block], left[block]].reshape(-1, patch**2)
                 matrix[rows[block]] = self.prepare(cut)
-
-    def _as_seen(self, stored: StoredImage, rng: np.random.Generator) -> np.ndarray:
-        """The image as patches are cut from it: altered as asked, with mean 0 and variance 1."""
-        image = stored.read()
-        values.require_finite(image, stored.name)
-        if self.settings.log_intensity:
-            _take_log(image, stored.name)
-        _standardize(image, stored.name)
-        if self.settings.scramble or self.settings.stripes is not None:
-            from cortexsim.stimuli import rearing
-
-            limits.require_memory(64 * image.size, f"Filtering {stored.name}", "Shrink the image.")
-            if self.settings.scramble:
-                image = rearing.scrambled(image, rng)
-            if self.settings.stripes is not None:
-                image = rearing.striped(image, self.settings.stripes)
-            _standardize(image, stored.name)
-        return image
 
 
 def _split(
@@ -299,8 +305,3 @@ def _standardize(image: np.ndarray, name: str) -> None:
     image /= max(-low, high)  # Whatever the units, the squares now neither overflow nor vanish.
     image -= image.mean()
     image /= image.std()
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return ", ".join(names[:5]) + more

@@ -15,6 +15,7 @@ import numpy as np
 from cortexsim._util import paths
 from cortexsim.errors import DataError
 from cortexsim.io.opening import PathLike, reading
+from cortexsim.stimuli.whitening import Whitening
 
 Raw = tuple[np.ndarray, np.ndarray | None]
 Record = tuple[dict[str, Any], dict[str, np.ndarray]]
@@ -52,6 +53,10 @@ class Source(ABC):
     def prepare(self, rows: np.ndarray) -> np.ndarray:
         """Do to new samples (n, pixels) what `draw` does to its own."""
         return rows
+
+    def whitening(self, raw: np.ndarray, dims: int | None, or_fewer: bool) -> Whitening:
+        """The whitening that suits the training samples `raw`."""
+        return Whitening.fit(raw, dims, or_fewer)
 
 
 @dataclass(frozen=True)

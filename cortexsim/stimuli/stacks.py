@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from cortexsim.errors import DataError
-from cortexsim.io.image_files import StoredImage, luminance
+from cortexsim.io.image_files import StoredImage
 
 
 def as_stack(array: np.ndarray, name: str, axis: int | None, matlab: bool = False) -> np.ndarray:
@@ -55,9 +55,12 @@ def folded(matrix: np.ndarray, name: str, axis: int | None, matlab: bool) -> np.
 
 
 def stack_images(stack: np.ndarray, name: str) -> Iterator[StoredImage]:
+    is_colour = stack.ndim == 4 and stack.shape[3] >= 3
     for index, image in enumerate(stack):
         label = f"{name}, image {index}" if len(stack) > 1 else name
-        yield StoredImage(label, (image.shape[0], image.shape[1]), partial(luminance, image))
+        yield StoredImage(
+            label, (image.shape[0], image.shape[1]), is_colour, partial(np.asarray, image)
+        )
 
 
 def _is_colour(array: np.ndarray, matlab: bool) -> bool:

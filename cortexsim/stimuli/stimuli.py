@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -16,12 +16,21 @@ from cortexsim.errors import DataError, SettingError, StorageError
 from cortexsim.io.opening import PathLike
 from cortexsim.stimuli import matrices, sources, values
 from cortexsim.stimuli.images import ImageSet, ImageSource
+from cortexsim.stimuli.layout import Layout
 from cortexsim.stimuli.patches import Patches, PatchSettings
 from cortexsim.stimuli.planted import Planted
+from cortexsim.stimuli.scenes import Scenes
 from cortexsim.stimuli.sources import Files, Raw, Record, Source, absolute
+from cortexsim.stimuli.viewing import Viewing
 from cortexsim.stimuli.whitening import Whitening, why_not_white
 
-SOURCES: tuple[type[Source], ...] = (Patches, matrices.GivenSamples, matrices.SampleFile, Planted)
+SOURCES: tuple[type[Source], ...] = (
+    Patches,
+    Scenes,
+    matrices.GivenSamples,
+    matrices.SampleFile,
+    Planted,
+)
 WHITENING_PARTS = ("mean", "matrix", "inverse")
 
 
@@ -55,7 +64,7 @@ class Stimuli:
     def from_images(
         cls,
         source: ImageSource = None,
-        patch: int = 16,
+        patch: int | None = None,
         count: int = 100_000,
         dims: int | None = None,
         remove_dc: bool = True,
@@ -68,14 +77,16 @@ class Stimuli:
         variable: str | None = None,
         stack_axis: int | None = None,
         whiten: bool = True,
+        **viewing: Any,
     ) -> "Stimuli":
         """Patches, in random order, from images scaled to mean 0 and variance 1.
 
         Args:
             source: a folder, a file or an array, or a list of them; None for the built-in
                 photographs.
-            patch: the side of a patch, in pixels.
-            count: the number of training patches.
+            patch: the side of a patch, in pixels: 16, or 12 for a retinotopic window.
+            count: the number of training patches. On a retinotopic sheet, whose scenes never run
+                out, it is the number of windows that the whitening is fitted to.
             dims: how many principal components to keep; None keeps all that the data has.
             remove_dc: subtract each patch's mean, which costs one dimension.
             seed: decides where patches are cut.
@@ -86,13 +97,22 @@ class Stimuli:
             variable: which array of a .mat file holds the images, if there are several.
             stack_axis: which axis of a stack counts the images, if that is not evident.
             whiten: if False, the neurons see the pixels themselves.
+            viewing: `retinotopic=True`, `eyes=2`, `colour=True`, `frames=3` and the settings that
+                go with them. `help(cs.stimuli.Viewing)` lists them.
         """
+        view = Viewing.of(viewing)
+        if view.retinotopic and not whiten:
+            raise SettingError("A retina always whitens. Leave out whiten or retinotopic.")
+        patch = (12 if view.retinotopic else 16) if patch is None else patch
         settings = PatchSettings(
             patch, count, seed, remove_dc, normalize_contrast, log_intensity, stripes, scramble
         )
         dims = _checked_dims(dims, whiten)
         image_set, strays = ImageSet.open(source, variable, stack_axis)
-        return cls._cut(Patches(image_set, settings), strays, dims=dims, whiten=whiten)
+        made = (
+            Patches(image_set, settings) if view == Viewing() else Scenes(image_set, settings, view)
+        )
+        return cls._cut(made, strays, dims=dims, whiten=whiten)
 
     @classmethod
     def from_array(
@@ -197,6 +217,29 @@ class Stimuli:
         return self.whitening.dims
 
     @property
+    def layout(self) -> Layout | None:
+        """How a raw sample is arranged in channels, or None if the samples are not images."""
+        if isinstance(self._source, Scenes):
+            return self._source.layout
+        return self.patch_shape and Layout("grey", (1, *self.patch_shape))
+
+    @property
+    def viewing(self) -> Viewing:
+        """The settings of the retina, the eyes, colour and motion."""
+        return self._source.viewing if isinstance(self._source, Scenes) else Viewing()
+
+    @property
+    def retinotopic(self) -> bool:
+        """Whether each neuron has its own window. `samples` are then examples of such windows."""
+        return self.viewing.retinotopic
+
+    @property
+    def scenes(self) -> Scenes:
+        """What a retinotopic sheet's scenes are cut from."""
+        assert isinstance(self._source, Scenes)
+        return self._source
+
+    @property
     def description(self) -> str:
         """One line for a summary."""
         how = {"fitted": "whitened to", "absent": "given white, in"}.get(
@@ -254,13 +297,31 @@ class Stimuli:
         stack_axis: int | None = None,
     ) -> "Stimuli":
         """Patches of other images, cut and whitened as these were. The old images may be gone."""
-        if not isinstance(self._source, Patches):
+        if not isinstance(self._source, Patches | Scenes):
             raise DataError(
                 "These stimuli were not cut from images. Pass new samples to transform() instead."
             )
         settings = replace(self._source.settings, count=self.count if count is None else count)
         image_set, strays = ImageSet.open(source, variable, stack_axis)
-        return self._cut(Patches(image_set, settings), strays, use=self.whitening)
+        return self._cut(
+            replace(self._source, image_set=image_set, settings=settings),
+            strays,
+            use=self.whitening,
+        )
+
+    def altered(self, **changes: Any) -> "Stimuli":
+        """The same images through the same whitening, but viewed otherwise.
+
+        For example `deprive="right"`, `deprive=None`, `squint=True` or `scotoma=(x, y, radius)`.
+        """
+        if not isinstance(self._source, Scenes):
+            raise SettingError("Only retinotopic stimuli, or those with channels, can be altered.")
+        old = self.viewing.healthy() if "deprive" in changes else self.viewing
+        source = replace(self._source, viewing=Viewing.of(asdict(old) | changes))
+        if (source.layout, source.viewing.retinotopic) != (self.layout, self.retinotopic):
+            raise SettingError("That would change the channels or the windows. Make new stimuli.")
+        source.verify()
+        return self._cut(source, [], use=self.whitening)
 
     def through(self, whitening: Whitening) -> "Stimuli":
         """The same raw samples in another whitening's coordinates, and so not exactly white."""
@@ -337,7 +398,7 @@ class Stimuli:
             ) from error
 
     @classmethod
-    def _cut(cls, source: Patches, strays: list[str], **how: Any) -> "Stimuli":
+    def _cut(cls, source: Patches | Scenes, strays: list[str], **how: Any) -> "Stimuli":
         raw, shape = source.draw(), (source.settings.patch, source.settings.patch)
         return cls._whiten(source, raw, source.describe(), shape, source.notes(strays), **how)
 
@@ -359,7 +420,7 @@ class Stimuli:
         if use is not None:
             whitening, whitening_is = use, "borrowed"
         elif whiten:
-            whitening, whitening_is = Whitening.fit(raw[0], dims, or_fewer), "fitted"
+            whitening, whitening_is = source.whitening(raw[0], dims, or_fewer), "fitted"
         else:
             whitening, whitening_is = Whitening.identity(pixels), "absent"
         data = _whitened(raw, whitening)
@@ -382,7 +443,14 @@ class Stimuli:
     def _data(self) -> Raw:
         """The samples, rebuilt from their source for stimuli that came from a record."""
         self._source.verify()
-        data = _whitened(self._source.draw(), self.whitening)
+        raw = self._source.draw()
+        if raw[0].shape != (self.count, self.whitening.pixels):
+            raise DataError(
+                f"The source now reads as {len(raw[0]):,} samples of {raw[0].shape[1]:,} values, "
+                f"and was recorded as {self.count:,} of {self.whitening.pixels:,}. Make the "
+                "stimuli again with the columns that you mean, and assign them to sim.stimuli."
+            )
+        data = _whitened(raw, self.whitening)
         # Other hardware may round differently, but other patches differ altogether.
         if np.abs(data[0][-1] - self._witness).max() > 0.25 * np.abs(self._witness).max() + 1e-4:
             raise DataError(

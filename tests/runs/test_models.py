@@ -1,5 +1,6 @@
 """Model files: what they mean, and how mistakes in them are answered."""
 
+import re
 import tomllib
 
 import numpy as np
@@ -19,6 +20,8 @@ def test_every_model_runs_through_its_events_and_its_resolved_file_means_the_sam
     model = Model.load(name)
     events = [event | {"step": k + 1} for k, event in enumerate(model.table["events"])]
     model = model.override({"stimuli.count": 3000, "steps": len(events) + 2, "events": events})
+    if model.table["stimuli"].get("retinotopic"):
+        model = model.override({"graph": re.sub(r"\d+x\d+", "12x12", model.table["graph"])})
     experiment = Experiment.prepare(model)
     sim = experiment.run()
     assert sim.steps == len(events) + 2

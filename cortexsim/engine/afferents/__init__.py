@@ -47,15 +47,16 @@ class ConnectionField(Protocol):
 
 
 class Afferents(Protocol):
-    """All the neurons' connection fields, and the batches that they are shown.
+    """All the neurons' connection fields, and the batches that they are shown."""
 
-    Attributes:
-        groups: neurons whose products are best taken together.
-    """
-
-    groups: list[Rows]
+    @property
+    def groups(self) -> list[Rows]:
+        """Neurons whose products are best taken together."""
 
     def field(self, rows: Rows) -> ConnectionField: ...
 
     def batch(self, context: StepContext, drawn: int) -> tuple[int, list[Callable[[], Block]]]:
         """The size of the batch that follows `drawn` samples, and what makes each of its blocks."""
+
+    def held_out_drives(self, weights: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
+        """u for some neurons, on up to `count` stimuli that training never shows: (count, rows)."""

@@ -68,6 +68,11 @@ class SharedSamples:
         dealt = [(rows[k::blocks].copy(), shares[k::blocks].copy()) for k in range(blocks)]
         return len(rows), [partial(make, *hand) for hand in dealt]
 
+    def held_out_drives(self, weights: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
+        held_out = self._stimuli.held_out
+        samples = self._stimuli.samples if held_out is None else held_out
+        return np.asarray(samples[:count] @ weights[rows].T.astype(np.float32))
+
     def _by_contrast(self, size: int, drawn: int) -> tuple[np.ndarray, np.ndarray]:
         # A faint patch teaches little, so it is shown less often and counts for more when it is.
         # The mean stays the same, with about half the variance.
@@ -81,7 +86,7 @@ class SharedSamples:
     def _lengths(self) -> np.ndarray:
         samples = self._stimuli.samples
         pieces = [samples[rows] for rows in threads.slices(len(samples), 16_384)]
-        lengths = threads.in_order(lambda x: length(x.astype(float)), pieces, self._workers)
+        lengths = threads.in_order(length, pieces, self._workers)
         return np.concatenate(list(lengths))[:, 0].astype(np.float32)
 
     @cached_property

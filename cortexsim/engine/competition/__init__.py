@@ -27,6 +27,11 @@ class Competition:
     in_pairs: ClassVar[bool] = False
     has_winners: ClassVar[bool] = False
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether it keeps every neuron apart from every other."""
+        return self.in_pairs
+
     def prepare(self, setup: "Setup") -> Any:
         """What it needs to know of the network, which it later finds in `setup.rivalry`."""
 

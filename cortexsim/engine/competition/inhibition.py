@@ -67,6 +67,10 @@ class LateralInhibition(Competition):
                 )
             object.__setattr__(self, "graph", frozen_copy(self.graph))
 
+    @property
+    def is_complete(self) -> bool:
+        return self.graph is None or nx.density(self.graph) > 0.9
+
     def prepare(self, setup: "Setup") -> sparse.csr_array:
         """In row k, the strength with which each neuron inhibits k."""
         labels, dims = setup.wiring.labels, setup.stimuli.dims

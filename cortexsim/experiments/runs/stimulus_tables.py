@@ -10,7 +10,7 @@ import networkx as nx
 from cortexsim import topology
 from cortexsim._util import checks, paths
 from cortexsim.errors import SettingError
-from cortexsim.stimuli import Stimuli
+from cortexsim.stimuli import Stimuli, viewing
 
 Table = dict[str, Any]
 BUILT_IN = "built-in"
@@ -31,7 +31,8 @@ SOURCES: dict[str, Table] = {
         "stack_axis": None,
         "whiten": None,
         "seed": None,
-    },
+    }
+    | dict.fromkeys(viewing.NAMES),
     "samples": {"samples": None, "whiten": True}
     | dict.fromkeys(("dims", "patch_shape", "variable", "sheet", "columns"))
     | dict.fromkeys(("header", "decimal", "sample_axis")),
@@ -89,7 +90,7 @@ def resolved(table: Table, neurons: int, seed: int) -> Table:
     full = SOURCES[source] | table
     if "seed" in full and full["seed"] is None:
         full["seed"] = seed
-    if source == "images":
+    if source == "images" and not full["retinotopic"]:
         dims = checks.integer("dims", table.get("dims", suitable_dims(neurons)), 1)
         patch = checks.integer("patch", table.get("patch", suitable_patch(dims)), 2)
         rank = patch * patch - checks.flag("remove_dc", full["remove_dc"])

@@ -1,0 +1,243 @@
+"""Scenes, cut as they are needed from pictures at any place and angle, with all their channels."""
+
+import dataclasses
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from scipy import ndimage
+
+from cortexsim._util import limits, threads
+from cortexsim._util.compilation import compiled
+from cortexsim.errors import DataError, SettingError
+from cortexsim.stimuli import pictures, retina
+from cortexsim.stimuli.images import ImageSet
+from cortexsim.stimuli.layout import Layout
+from cortexsim.stimuli.patches import PatchSettings
+from cortexsim.stimuli.sources import HELD_OUT, Raw, Record, Source
+from cortexsim.stimuli.viewing import Viewing
+from cortexsim.stimuli.whitening import Whitening
+
+# Pictures are held as 16-bit whole numbers, with this many to one standard deviation.
+LEVELS = 1024
+HELD_OUT_PARTS = 6
+# A fifth of the variance of a direction that the retina passes in full. A higher threshold cuts
+# into the fields, and the map then breaks wherever the window moves on by a pixel.
+WEAKEST_VARIANCE = 0.4
+
+
+class PictureStore:
+    """Pictures of any sizes, at double resolution, in one array that compiled code can read."""
+
+    def __init__(self, doubled: list[np.ndarray]) -> None:
+        self.shapes = np.array([picture.shape for picture in doubled])
+        self.starts = np.cumsum([0, *(picture.size for picture in doubled)])
+        self.values = np.concatenate([picture.ravel() for picture in doubled])
+
+
+@dataclass(frozen=True, eq=False)
+class Scenes(Source):
+    """Its samples are single windows. A retinotopic sheet asks for whole scenes, by `cut`."""
+
+    kind = "scenes"
+    image_set: ImageSet
+    settings: PatchSettings
+    viewing: Viewing
+
+    def __post_init__(self) -> None:
+        size = self.viewing.channels * self.settings.patch**2
+        limits.require_within("values in a sample", size, "Use a smaller patch.")
+        if self.viewing.retinotopic and not 4 <= self.settings.patch <= 32:
+            raise SettingError("A retinotopic window must be 4 to 32 pixels across. Change patch.")
+        if self.settings.scramble and (
+            self.viewing.colour or self.viewing.stereo or self.viewing.movie
+        ):
+            raise SettingError("scramble works on single grey images only. Turn it off.")
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.viewing.kind, (self.viewing.channels, *[self.settings.patch] * 2))  # type: ignore[arg-type]
+
+    @cached_property
+    def window(self) -> np.ndarray:
+        """Which pixels of a patch a neuron sees: (patch, patch). On a sheet they form a disc."""
+        patch = self.settings.patch
+        radii = np.hypot(*(np.indices((patch, patch)) - (patch - 1) / 2))
+        return np.asarray(radii <= patch / 2 + 0.1 if self.viewing.retinotopic else radii >= 0)
+
+    def cut(
+        self, points: np.ndarray, count: int, rng: np.random.Generator, held_out: bool = False
+    ) -> np.ndarray:
+        """Random scenes, at points given as column + i·row: (count, channels × points), float32."""
+        viewing, store = self.viewing, self._stores[held_out]
+        channel = np.arange(viewing.channels)
+        # Squinting eyes look at different places. Otherwise all channels look at one.
+        each = (count, len(channel) if viewing.squint else 1)
+        picture = rng.integers(len(store.shapes), size=each) + 0 * channel
+        planes, heights, widths = np.moveaxis(store.shapes[picture], -1, 0)
+        origins = rng.random(each) * (widths - 1) + 1j * rng.random(each) * (heights - 1)
+        turns = np.exp(2j * np.pi * rng.random(each) * self._turns) + 0 * channel
+        origins = np.round(origins) + 2 * turns * viewing.shifts(count, rng)
+        sharp = planes // (2 if viewing.blur else 1)
+        first = (rng.random((count, 1)) * (sharp - len(channel) + 1)).astype(int)
+        plane = np.where(sharp > 1, first + channel, 0)
+        plane += sharp * ((channel == viewing.deprived) & bool(viewing.blur))
+        starts = store.starts[picture] + plane * heights * widths
+        scenes = np.empty((count, len(channel), len(points)), np.float32)
+        places = starts, heights.copy(), widths.copy(), origins, 2 * turns
+        _interpolate(store.values, *places, viewing.contrasts / LEVELS, points, scenes)
+        return scenes.reshape(count, -1)
+
+    def draw(self) -> Raw:
+        count, size = self.settings.count, int(np.prod(self.layout.shape))
+        limits.require_memory(5 * (count + HELD_OUT) * size, f"{count:,} patches", "Lower count.")
+        rows, columns = np.indices(self.window.shape).reshape(2, -1)
+        seen = np.tile(self.window.ravel(), self.viewing.channels)
+        _ = self._stores
+
+        def windows(count: int, held_out: bool) -> np.ndarray:
+            samples, pieces = np.empty((count, size), np.float32), threads.slices(count, 2048)
+
+            def fill(k: int) -> None:
+                rng = np.random.default_rng([self.settings.seed, 3, held_out, k])
+                cut = self.cut(columns + 1j * rows, len(samples[pieces[k]]), rng, held_out)
+                samples[pieces[k]] = self.prepare(cut * seen)
+
+            threads.shared(fill, len(pieces), threads.default_threads())
+            return samples
+
+        return windows(count, False), windows(min(count, HELD_OUT), True)
+
+    def prepare(self, rows: np.ndarray) -> np.ndarray:
+        if self.viewing.retinotopic:
+            return rows
+        # The mean of one colour says which hue the patch has, and so it stays.
+        return self.settings.prepared(rows, 1 if self.viewing.colour else self.viewing.channels)
+
+    def whitening(self, raw: np.ndarray, dims: int | None, or_fewer: bool) -> Whitening:
+        if self.viewing.deprived is not None:
+            healthy = dataclasses.replace(self, viewing=self.viewing.healthy())
+            return healthy.whitening(healthy.draw()[0], dims, or_fewer)
+        if not self.viewing.retinotopic:
+            return super().whitening(raw, dims, or_fewer)
+        seen = np.tile(self.window.ravel(), self.viewing.channels)
+        fitted = Whitening.fit(np.ascontiguousarray(raw[:, seen]), dims, or_fewer)
+        variances = (fitted.inverse**2).sum(axis=1)
+        dims = dims or max(int((variances > WEAKEST_VARIANCE).sum()), 2)
+        matrices = np.zeros((2, len(variances[:dims]), len(seen)))
+        matrices[..., seen] = fitted.matrix[:dims], fitted.inverse[:dims]
+        return Whitening(np.zeros(len(seen)), *matrices)
+
+    def describe(self) -> str:
+        settings, viewing = self.settings, self.viewing
+        origin = self.image_set.describe(sum(map(len, self._chosen[0])))
+        size = f"{settings.count:,} patches of {settings.patch}×{settings.patch} from {origin}"
+        if viewing.retinotopic:
+            turned = ", turned at random" * self._turns
+            size = f"a window {settings.patch} pixels across for each neuron, on {origin}{turned}"
+        return ", ".join([size, *viewing.describe(), *settings.describe()])
+
+    def notes(self, strays: list[str]) -> list[str]:
+        groups, notes = self._chosen
+        coloured = sum(entry.is_colour for group in groups for entry in group)
+        return self.image_set.notes(strays, 0 if self.viewing.colour else coloured) + notes
+
+    def verify(self) -> None:
+        self.image_set.verify()
+
+    def identity(self) -> object:
+        return [asdict(self.settings), asdict(self.viewing), self.image_set.identity()]
+
+    def record(self) -> Record:
+        images, arrays = self.image_set.record()
+        settings = {"settings": asdict(self.settings), "viewing": asdict(self.viewing)}
+        return settings | {"images": images}, arrays
+
+    @classmethod
+    def restore(
+        cls, meta: dict[str, Any], arrays: dict[str, np.ndarray], moved_to: Path | None
+    ) -> Self:
+        images = ImageSet.restore(meta["images"], arrays, moved_to)
+        return cls(images, PatchSettings(**meta["settings"]), Viewing(**meta["viewing"]))
+
+    @property
+    def _turns(self) -> bool:
+        if self.viewing.turn is not None:
+            return self.viewing.turn
+        return (
+            self.viewing.retinotopic and self.settings.stripes is None and not self.viewing.stereo
+        )
+
+    @cached_property
+    def _chosen(self) -> tuple[list[list[pictures.Entry]], list[str]]:
+        return pictures.chosen(self.image_set, self.viewing, 3 * self.settings.patch)
+
+    @cached_property
+    def _stores(self) -> tuple[PictureStore, PictureStore]:
+        """For training, and held out. Pictures are split first, so no filter spans the two."""
+        groups, colour, parts = self._chosen[0], self.viewing.colour, []
+        for k, picture in enumerate(pictures.read(self.image_set, groups, colour)):
+            rng = np.random.default_rng([self.settings.seed, 2, k])
+            picture = self.settings.as_seen(picture, groups[k][0].name, rng).astype(np.float32)
+            band = max(picture.shape[2] // HELD_OUT_PARTS, self.settings.patch)
+            parts += [picture[..., :-band], picture[..., -band:]]
+        if self.viewing.retinotopic:
+            powers = np.mean([retina.ring_powers(part, colour) for part in parts[::2]], axis=0)
+            if colour and powers[1:].max() < 1e-8 * powers.max():
+                raise DataError("The images are stored as RGB, but are grey. Give coloured ones.")
+
+        def stored(k: int) -> np.ndarray:
+            part = retina.seen(parts[k], powers, colour) if self.viewing.retinotopic else parts[k]
+            if self.viewing.blur:
+                blurred = ndimage.gaussian_filter(part, self.viewing.blur, axes=(1, 2))
+                part = np.concatenate([part, blurred])
+            return np.rint(retina.doubled(part) * LEVELS).clip(-32767, 32767).astype(np.int16)
+
+        done = threads.shared(stored, len(parts), threads.default_threads())
+        return PictureStore(done[::2]), PictureStore(done[1::2])
+
+
+@compiled
+def _locate(
+    origin: float, along: np.ndarray, size: int, before: np.ndarray, fraction: np.ndarray
+) -> None:
+    """Along one axis of a mirrored picture: the pixel before each place, and how far past it is."""
+    last = np.float32(size - 1)
+    for k in range(len(along)):
+        laps = (np.float32(origin) + along[k]) * (np.float32(0.5) / last)
+        place = np.float32(2) * last * abs(laps - np.rint(laps))
+        whole = min(np.floor(place), last - np.float32(1))
+        before[k], fraction[k] = np.uint32(np.int32(whole)), place - whole
+
+
+@compiled
+def _interpolate(
+    values: np.ndarray,
+    starts: np.ndarray,
+    heights: np.ndarray,
+    widths: np.ndarray,
+    origins: np.ndarray,
+    turns: np.ndarray,
+    gains: np.ndarray,
+    points: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    x, y = points.real.astype(np.float32), points.imag.astype(np.float32)
+    rows, columns = np.empty(len(x), np.uint32), np.empty(len(x), np.uint32)
+    downs, rights = np.empty_like(x), np.empty_like(x)
+    for scene in range(out.shape[0]):
+        for channel in range(out.shape[1]):
+            origin, turn = origins[scene, channel], turns[scene, channel]
+            cos, sin, width = np.float32(turn.real), np.float32(turn.imag), widths[scene, channel]
+            _locate(origin.real, cos * x - sin * y, width, columns, rights)
+            _locate(origin.imag, sin * x + cos * y, heights[scene, channel], rows, downs)
+            plane, cut = values[starts[scene, channel] :], out[scene, channel]
+            gain, one, stride = np.float32(gains[channel]), np.uint64(1), np.uint64(width)
+            for k in range(len(x)):
+                at = rows[k] * stride + columns[k]
+                a, b = np.float32(plane[at]), np.float32(plane[at + one])
+                c, d = np.float32(plane[at + stride]), np.float32(plane[at + stride + one])
+                upper, lower = a + rights[k] * (b - a), c + rights[k] * (d - c)
+                cut[k] = gain * (upper + downs[k] * (lower - upper))
