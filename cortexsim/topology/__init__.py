@@ -13,6 +13,7 @@ from cortexsim.topology.networks import (
     sphere,
     unconnected,
 )
+from cortexsim.topology.null_models import modules, randomize
 from cortexsim.topology.reading import read
 from cortexsim.topology.sheets import centre_surround, grid, hexagonal, layered, patchy, torus
 from cortexsim.topology.specs import absolute_spec, build, relocated_spec, spec_files, with_options
@@ -43,8 +44,10 @@ __all__ = [
     "largest_component",
     "layered",
     "modular",
+    "modules",
     "patchy",
     "positions",
+    "randomize",
     "read",
     "relocated_spec",
     "ring",

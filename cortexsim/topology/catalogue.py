@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from cortexsim.topology import networks, sheets, transforms
+from cortexsim.topology import networks, null_models, sheets, transforms
 
 
 class Entry(NamedTuple):
@@ -45,6 +45,7 @@ TRANSFORMS = {
     entry.example[1:].partition("=")[0]: entry
     for entry in (
         Entry(transforms.shuffle, "+shuffle", "random wiring with the same degrees"),
+        Entry(null_models.randomize, "+null=degrees", "a null model that keeps this"),
         Entry(transforms.symmetrize, "+symmetrize", "the mean of the two directions"),
         Entry(transforms.threshold, "+threshold=3", "only edges of at least this absolute weight"),
         Entry(transforms.widen, "+widen=2", "edges to all within this many hops"),

@@ -94,7 +94,7 @@ def largest_component(graph: nx.Graph) -> nx.Graph:
 
 
 def scale_strength(graph: nx.Graph, strength: float) -> nx.Graph:
-    """Scale all weights so that a neuron hears a summed absolute weight of `strength`, on average.
+    """Scale all weights so that the mean in-strength is `strength`.
 
     A graph without edges stays as it is.
     """
@@ -105,7 +105,9 @@ def scale_strength(graph: nx.Graph, strength: float) -> nx.Graph:
         largest = np.abs(between.data).max()  # Dividing by it first keeps the sum finite.
         total = np.abs(between.data / largest).sum()
         weights.data = weights.data / largest * (strength * len(graph) / total)
-    return connect_matrix(same_nodes(graph, f"strength={strength:g}"), weights)
+    result = same_nodes(graph, f"strength={strength:g}")
+    result.graph["strength_is_chosen"] = True  # A default α must not undo the choice.
+    return connect_matrix(result, weights)
 
 
 def unwired(graph: nx.Graph) -> nx.Graph:
@@ -119,17 +121,20 @@ def _swap(keys: np.ndarray, n: int, directed: bool, rng: np.random.Generator) ->
     for _ in range(_SWAP_ROUNDS):
         keys = rng.permutation(keys)
         old = keys[: 2 * half].reshape(2, half)
-        senders, hearers = np.divmod(old, n)
+        senders, receivers = np.divmod(old, n)
         if not directed:
             flip = rng.random(old.shape) < 0.5
-            senders, hearers = np.where(flip, hearers, senders), np.where(flip, senders, hearers)
-        hearers = hearers[::-1]
+            senders, receivers = (
+                np.where(flip, receivers, senders),
+                np.where(flip, senders, receivers),
+            )
+        receivers = receivers[::-1]
         if not directed:
-            senders, hearers = np.minimum(senders, hearers), np.maximum(senders, hearers)
-        new = senders * n + hearers
+            senders, receivers = np.minimum(senders, receivers), np.maximum(senders, receivers)
+        new = senders * n + receivers
         _, which, counts = np.unique(np.append(new, keys), return_inverse=True, return_counts=True)
         unique = counts[which[: new.size]].reshape(new.shape) == 1
         # Some swaps are skipped, or a small graph would only flip back and forth in step.
-        allowed = (unique & (senders != hearers)).all(axis=0) & (rng.random(half) < 0.9)
+        allowed = (unique & (senders != receivers)).all(axis=0) & (rng.random(half) < 0.9)
         old[:, allowed] = new[:, allowed]
     return np.sort(keys)
