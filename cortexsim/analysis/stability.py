@@ -24,6 +24,7 @@ import networkx as nx
 import numpy as np
 
 from cortexsim._util import limits, threads
+from cortexsim.analysis.brief import Brief
 from cortexsim.analysis.cortical_map import NotApplicable, rows, sample_rows
 from cortexsim.rules import Santana
 from cortexsim.topology.wiring import Wiring
@@ -32,8 +33,8 @@ NUDGE = 1e-5
 VALUES_AT_ONCE = 2**18
 
 
-@dataclass(frozen=True, eq=False)
-class Stability:
+@dataclass(frozen=True, eq=False, repr=False)
+class Stability(Brief):
     """What a small rotation of each pair of neurons does. The diagonals are NaN.
 
     Attributes:
@@ -69,7 +70,7 @@ def rotation_stability(
         raise NotApplicable("The condition is derived for the Santana rule only.")
     if (incoming != incoming.T).nnz or neurons < 2:
         raise NotApplicable("Φ can be rotated only on an undirected graph of two or more neurons.")
-    samples = sample_rows(samples, weights)
+    rule, samples = rule.suited_to(Wiring.of(graph)), sample_rows(samples, weights)
     limits.require_memory(48 * neurons**2, "Rotating all pairs", "Use fewer neurons.")
 
     bend, shared, hold = np.zeros((neurons, neurons)), np.zeros((neurons, neurons)), 0.0
@@ -82,6 +83,6 @@ def rotation_stability(
         shared += radial @ radial.T
         hold += (radial * epsilon).sum(axis=1)
     holds = np.add.outer(hold, hold)
-    curvature = bend + bend.T - holds - 2 * rule.alpha * incoming.multiply(shared)
+    curvature = bend + bend.T - holds - 2 * (rule.alpha or 0) * incoming.multiply(shared)
     np.fill_diagonal(curvature, np.nan)
     return Stability(curvature / len(samples), 1 + curvature / holds)

@@ -19,7 +19,7 @@ MODEL_FLAGS: dict[str, tuple[str, type, str, str]] = {
     "dims": ("stimuli.dims", int, "N", "dimensions kept (default: follows the graph's size)"),
     "count": ("stimuli.count", int, "N", "number of patches"),
     "rule": ("rule.name", str, "NAME", "santana, hyvarinen, fastica, oja, bcm or kohonen"),
-    "alpha": ("rule.alpha", float, "A", "how much neighbours count in the santana rule"),
+    "alpha": ("rule.alpha", float, "A", "how much neighbours count (default: follows the graph)"),
     "nonlinearity": ("rule.nonlinearity", str, "F", "atan, logcosh, sqrt or square"),
     "epsilon": ("rule.epsilon", float, "E", "the smoothing of the hyvarinen rule"),
     "learning": ("learning.name", str, "NAME", "accelerated, fixed-point, online or decaying"),

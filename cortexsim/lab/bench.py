@@ -19,6 +19,7 @@ from cortexsim.lab import bundle, menus
 from cortexsim.lab.trial import Trial
 from cortexsim.lab.uploads import File, Uploads
 from cortexsim.rules import Santana
+from cortexsim.rules.coupling import default_alpha
 from cortexsim.stimuli import Stimuli
 
 MOST_NEURONS = 1_024
@@ -31,17 +32,22 @@ LONGEST_FRAME, SECONDS_OF_LEARNING_A_FRAME = 0.3, 0.08
 
 @dataclass(frozen=True)
 class Choices:
-    """What the menus and the slider say. `compare` names a second wiring, or is None."""
+    """What the menus and the slider say.
+
+    Attributes:
+        compare: a second wiring, or None.
+        gain: α as a multiple of the one that suits the graph, so that it means the same on any.
+    """
 
     wiring: str
     compare: str | None
     images: str
     rule: str
-    alpha: float
+    gain: float = 1.0
 
 
 class Bench:
-    """One or two simulations that share their stimuli, rule and α. A failed action changes nothing.
+    """One or two simulations that share their stimuli and rule. A failed action changes nothing.
 
     Args:
         graph, compare: a name in the menu of wirings, a graph spec or a file's path.
@@ -50,12 +56,14 @@ class Bench:
     Attributes:
         wirings, images: the menus, with any uploads.
         trials: one for each wiring, from left to right.
+        default_alphas: the α that suits each.
         selected: the side and the label of the neuron that is being looked at.
         playing: whether `tick` learns.
     """
 
     choices: Choices
     trials: list[Trial]
+    default_alphas: list[float]
     selected: tuple[int, Hashable]
 
     def __init__(
@@ -71,11 +79,16 @@ class Bench:
         if images is not None:
             self.images = {"Your images": {"images": _text("images", images)}} | self.images
         first, second = self._offer(graph), None if compare is None else self._offer(compare)
-        self._start(Choices(first, second, next(iter(self.images)), "Santana", Santana().alpha))
+        self._start(Choices(first, second, next(iter(self.images)), "Santana"))
 
     @property
     def has_alpha(self) -> bool:
         return isinstance(self.trials[0].sim.rule, Santana)
+
+    @property
+    def alpha(self) -> float:
+        """That of the first map."""
+        return _alpha(self.choices.gain, self.default_alphas[0])
 
     @property
     def is_moving(self) -> bool:
@@ -115,12 +128,13 @@ class Bench:
             trial.step()
 
     def set_alpha(self, alpha: float) -> None:
-        """Change α on every map, in mid-run."""
+        """Change the first map's α in mid-run, and the second's in proportion."""
         if not self.has_alpha:
             raise SettingError(f"The {self.choices.rule} rule has no α. Choose the Santana rule.")
-        self.choices = replace(self.choices, alpha=Santana(alpha).alpha)
-        for trial in self.trials:
-            trial.set_alpha(self.choices.alpha)
+        gain = checks.number("alpha", alpha, -(10**6), 10**6) / self.default_alphas[0]
+        self.choices = replace(self.choices, gain=gain)
+        for trial, default in zip(self.trials, self.default_alphas, strict=True):
+            trial.set_alpha(_alpha(gain, default))
 
     def select(self, side: int, label: Hashable) -> None:
         self.trials[side].sim.neurons.row(label)
@@ -191,7 +205,8 @@ class Bench:
         wirings, images = {**self.wirings, **wirings}, {**self.images, **images}
         names = [name for name in (choices.wiring, choices.compare) if name is not None]
         specs = [wirings[checks.choice("wiring", name, wirings)] for name in names]
-        neurons = max(len(topology.build(spec)) for spec in specs)
+        graphs = [topology.build(spec) for spec in specs]
+        neurons = max(map(len, graphs))
         if neurons > MOST_NEURONS:
             raise LimitError(
                 f"That graph has {neurons:,} neurons, and the lab shows at most {MOST_NEURONS:,}. "
@@ -202,18 +217,24 @@ class Bench:
         stimuli = stimuli | {"count": PATCHES, "dims": stimulus_tables.suitable_dims(neurons)}
         rule = menus.RULES[checks.choice("rule", choices.rule, menus.RULES)]
         model = Model({"stimuli": stimuli, "rule": rule})
-        if "alpha" in model.table["rule"]:
-            model = model.override({"rule.alpha": choices.alpha, "learning.annealing": ANNEALING})
-        cache = dict(self._stimuli)
-        trials = [
-            Trial(name, Experiment.prepare(model.override({"graph": spec}), cache))
-            for name, spec in zip(names, specs, strict=True)
-        ]
+        defaults = [default_alpha(topology.Wiring.of(graph)) for graph in graphs]
+        cache, trials = dict(self._stimuli), []
+        for name, spec, default in zip(names, specs, defaults, strict=True):
+            changes: dict[str, Any] = {"graph": spec}
+            if rule == "santana":
+                changes["rule.alpha"] = _alpha(choices.gain, default)
+                changes["learning.annealing"] = ANNEALING
+            trials.append(Trial(name, Experiment.prepare(model.override(changes), cache)))
+        self.default_alphas = defaults
         self._stimuli = {key: made for key, made in cache.items() if made is trials[0].sim.stimuli}
         self.wirings, self.images, self.choices, self.trials = wirings, images, choices, trials
         centres = trials[0].mosaic.centres
         middle = int(np.linalg.norm(centres - centres.mean(axis=0), axis=1).argmin())
         self.selected = 0, trials[0].labels[middle]
+
+
+def _alpha(gain: float, default: float) -> float:
+    return float(f"{gain * default:.3g}")
 
 
 def _text(what: str, given: object) -> str:

@@ -72,10 +72,8 @@ class Lab(pn.viewable.Viewer):
                 widgets.Button(label=label, css_classes=[label.split()[0].lower()])
             )
             self._buttons[-1].on_click(self._action(lambda _, action=action: action()))
-        self._alpha = widgets.FloatSlider(
-            label="α", start=0, end=2, step=0.01, value=bench.choices.alpha, css_classes=["alpha"]
-        )
-        self._alpha.param.watch(self._action(lambda e: bench.set_alpha(round(e.new, 2))), "value")
+        self._alpha = widgets.FloatSlider(label="α", format="0.00[000]", css_classes=["alpha"])
+        self._alpha.param.watch(self._action(lambda e: bench.set_alpha(e.new)), "value")
         titles = {"wiring": "Wiring", "compare": "Beside it", "images": "Images", "rule": "Rule"}
         self._menus = {key: widgets.Select(label=title) for key, title in titles.items()}
         for key, menu in self._menus.items():
@@ -206,6 +204,9 @@ class Lab(pn.viewable.Viewer):
                 menu.param.update(
                     options=options[key], value=getattr(bench.choices, key) or NOTHING
                 )
+            # From 0 to 2 on the grid, and over the same couplings on any other graph.
+            end = float(f"{2.2 * bench.default_alphas[0]:.1g}")
+            self._alpha.param.update(end=end, step=end / 200, value=bench.alpha)
         finally:
             self._showing = False
         self._buttons[0].label = "Pause" if bench.playing else "Play"

@@ -1,11 +1,12 @@
 """The rule of Santana, Barros, Jutten, Santana and Oliveira (2016), with its equation numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cortexsim._util import checks
 from cortexsim.rules.base import Rule
+from cortexsim.rules.coupling import PAPERS_ALPHA, default_alpha
 from cortexsim.rules.nonlinearities import NONLINEARITIES, Nonlinearity
 from cortexsim.topology.wiring import Wiring
 
@@ -15,15 +16,17 @@ class Santana(Rule):
     """Topographic ICA with one round of messages: w ← E[x f′(u) ε], where ε = f(u) + α v.
 
     Attributes:
-        alpha: how much the neighbours count. At 0 each neuron ignores them.
+        alpha: how much the neighbours count. At 0 each neuron ignores them. By default a
+            simulation chooses it from its graph: 0.9 on the paper's grid.
         nonlinearity: f, as a name in NONLINEARITIES or a Nonlinearity of your own.
     """
 
-    alpha: float = 0.9
+    alpha: float | None = None
     nonlinearity: str | Nonlinearity = "atan"
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "alpha", checks.number("alpha", self.alpha, -(10**6), 10**6))
+        if self.alpha is not None:
+            object.__setattr__(self, "alpha", checks.number("alpha", self.alpha, -1e30, 1e30))
         if isinstance(self.nonlinearity, Nonlinearity):
             self.nonlinearity.verify()
         else:
@@ -40,7 +43,7 @@ class Santana(Rule):
 
     def self_reference(self, y: np.ndarray, v: np.ndarray) -> np.ndarray:
         """Eq. 3: ε = y + α v."""
-        return y + self.alpha * v
+        return y + (PAPERS_ALPHA if self.alpha is None else self.alpha) * v
 
     def learn(self, u: np.ndarray, y: np.ndarray, v: np.ndarray) -> np.ndarray:
         """Eq. 5: f′(u) ε."""
@@ -50,5 +53,9 @@ class Santana(Rule):
         """The neuron's share of Φ = ½ E[yᵀ(I + αA) y]."""
         return y * self.self_reference(y, v) * 0.5
 
+    def suited_to(self, wiring: Wiring) -> "Santana":
+        return replace(self, alpha=default_alpha(wiring)) if self.alpha is None else self
+
     def coupling(self, wiring: Wiring) -> float:
-        return self.alpha * wiring.mean_in_strength
+        alpha = default_alpha(wiring) if self.alpha is None else self.alpha
+        return alpha * wiring.mean_in_strength

@@ -42,9 +42,4 @@ def _notes(setup: Setup) -> list[str]:
     if setup.competition.in_pairs and setup.alive.sum() > setup.stimuli.dims:
         ratio = setup.alive.sum() / setup.stimuli.dims
         notes.append(f"With {ratio:.2f} neurons a dimension, weights repel but are not orthogonal.")
-    if setup.rule.needs_white and setup.problem.asymmetry > 0.1:
-        notes.append(
-            "On one-way edges this rule never quite comes to rest. If the fields stay noisy, add "
-            "+symmetrize to the graph or use the hyvarinen rule."
-        )
     return notes

@@ -93,7 +93,7 @@ def test_figure_shows_the_equations_phase_by_phase():
     assert found.y == pytest.approx(u * math.atan(u / 2) - math.log(1 + u * u / 4), rel=1e-4)
     assert {message.sender for message in found.inbox} == set(trial.sim.graph[1, 1])
     assert all(message.y == signals.read(trial, message.sender).y for message in found.inbox)
-    epsilon = found.y + 0.9 * sum(message.strength * message.y for message in found.inbox)
+    epsilon = found.y + bench.alpha * sum(message.strength * message.y for message in found.inbox)
     assert found.pooled == pytest.approx(epsilon, rel=1e-4)
     assert found.post == pytest.approx(math.atan(u / 2) * epsilon, rel=1e-4)
     assert found.change_length == pytest.approx(np.linalg.norm(trial.sim.weights[5] - old))

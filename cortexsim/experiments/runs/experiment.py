@@ -15,6 +15,8 @@ from cortexsim.experiments.runs import events, stimulus_tables
 from cortexsim.experiments.runs.events import Event
 from cortexsim.experiments.runs.model import Model
 from cortexsim.experiments.runs.stimulus_tables import Table
+from cortexsim.rules import Rule
+from cortexsim.rules.coupling import default_alpha
 from cortexsim.simulation import Simulation, settings
 from cortexsim.stimuli import Stimuli, Whitening
 from cortexsim.topology.wiring import in_order_of
@@ -73,6 +75,8 @@ class Experiment:
         stimuli = stimuli_of(recipe)
         if "samples" in recipe and recipe["whiten"]:
             table["stimuli"] = recipe | {"dims": stimuli.dims}
+        if table["rule"]["name"] == "santana" and "alpha" not in table["rule"]:
+            table["rule"]["alpha"] = default_alpha(topology.Wiring.of(graph))
         return cls(Model(table), graph, stimuli, inhibitory, tuple(timeline))
 
     def through(self, whitening: Whitening) -> "Experiment":
@@ -98,15 +102,16 @@ class Experiment:
         ]
         return hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode()).hexdigest()
 
-    def simulation(self, threads: int | None = None) -> Simulation:
-        """A new simulation at step 0."""
+    def simulation(self, threads: int | None = None, rule: Rule | None = None) -> Simulation:
+        """A new simulation at step 0. A user's `rule` takes the place of the model's."""
         table = self.model.table
         if self.inhibitory is not None:
             table["decorrelation"]["graph"] = self.inhibitory
+        chosen = {kind: settings.build(kind, table[kind]) for kind in settings.KINDS if table[kind]}
         sim = Simulation(
             self.graph,
             self.stimuli,
-            **{kind: settings.build(kind, table[kind]) for kind in settings.KINDS if table[kind]},
+            **(chosen if rule is None else chosen | {"rule": rule}),
             **{key: table[key] for key in ("backend", "precision", "seed")},
             schedule=Schedule(**table["schedule"]),
             threads=threads,

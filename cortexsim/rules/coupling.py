@@ -1,0 +1,31 @@
+"""The α that suits a graph, for when the user gives none.
+
+What matters is the coupling, α times the mean in-strength. Order grows with it up to about 3,
+and past that the fields of irregular graphs turn to noise.
+"""
+
+import numpy as np
+
+from cortexsim.topology.wiring import Wiring
+
+PAPERS_ALPHA, PAPERS_NEIGHBOURS = 0.9, 8
+COUPLING = 3.0
+
+
+def default_alpha(wiring: Wiring) -> float:
+    """The paper's α or coupling on a lattice like the paper's, and otherwise a coupling of 3."""
+    weights = wiring.incoming.data
+    if not len(weights) or wiring.strength_is_chosen:
+        return PAPERS_ALPHA
+    degrees = np.diff(wiring.incoming.indptr)
+    equal = weights.min() == weights.max() > 0 and wiring.asymmetry == 0
+    # On a wide sheet most neurons have the full number of neighbours, who are few of them all.
+    sheet = np.median(degrees) == degrees.max() <= len(wiring) / 20
+    if equal and (degrees.max() <= PAPERS_NEIGHBOURS or sheet):
+        return PAPERS_ALPHA * min(PAPERS_NEIGHBOURS / int(degrees.max()), 1) / float(weights[0])
+    return alpha_for(COUPLING, wiring)
+
+
+def alpha_for(coupling: float, wiring: Wiring) -> float:
+    """To three digits, so that the α which is printed is the one that is used."""
+    return float(f"{coupling / wiring.mean_in_strength:.3g}")
