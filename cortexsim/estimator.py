@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from cortexsim import topology
 from cortexsim._util import checks, extras
+from cortexsim.analysis.cortical_map import CorticalMap
 from cortexsim.errors import SettingError
 from cortexsim.experiments.separation import separate
 from cortexsim.learning import Learning
@@ -43,6 +44,7 @@ class TopographicICA(
         learning, precision: as for Simulation.
         whiten: False if X is white already.
         max_iter: the most steps to take; by default the learning method's own limit.
+        patch_shape: (height, width) if each row of X is an image, for plots and measures.
         random_state: as everywhere in scikit-learn.
 
     Attributes:
@@ -64,6 +66,7 @@ class TopographicICA(
         precision: str = "exact",
         whiten: bool = True,
         max_iter: int | None = None,
+        patch_shape: tuple[int, int] | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.n_components = n_components
@@ -74,6 +77,7 @@ class TopographicICA(
         self.precision = precision
         self.whiten = whiten
         self.max_iter = max_iter
+        self.patch_shape = patch_shape
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
@@ -93,6 +97,7 @@ class TopographicICA(
             warnings.warn(warning, stacklevel=2)
         self.components_ = weights @ stimuli.whitening.matrix
         self.mixing_ = (np.linalg.pinv(weights).T @ stimuli.whitening.inverse).T
+        self._weights, self._whitening = weights, stimuli.whitening.matrix
         self.mean_ = stimuli.whitening.mean.copy()
         self.graph_, self.n_iter_ = graph.copy(), outcome.steps
         self.sub_gaussian_ = found.sub_gaussian
@@ -110,6 +115,16 @@ class TopographicICA(
         validation.check_is_fitted(self)
         sources = validation.check_array(X, dtype=FLOATS)
         return np.asarray(sources @ self.mixing_.T + self.mean_, sources.dtype)
+
+    def cortical_map(self, X: ArrayLike | None = None) -> CorticalMap:
+        """The fit as cs.plot and cs.analysis take it. With samples, responses are measured too."""
+        validation.check_is_fitted(self)
+        samples, note = None, "An estimator keeps no samples. Measure its cortical_map(X) instead."
+        if X is not None:
+            x = validation.validate_data(self, X, dtype=FLOATS, reset=False)
+            samples, note = (x - self.mean_) @ self._whitening.T, "Responses were measured on X."
+        arrays = self._weights, self.components_, self.mixing_.T
+        return CorticalMap(self.graph_, *arrays, self.patch_shape, samples, note)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -50,5 +50,7 @@ from .spectra import Preferences as Preferences
 from .spectra import spectral_preferences as spectral_preferences
 from .stability import Stability as Stability
 from .stability import rotation_stability as rotation_stability
+from .structure import Structure as Structure
+from .structure import by_structure as by_structure
 from .tuning import Tuning as Tuning
 from .tuning import grating_tuning as grating_tuning

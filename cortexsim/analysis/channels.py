@@ -11,6 +11,7 @@ import numpy as np
 from scipy import fft
 
 from cortexsim.analysis import nulls
+from cortexsim.analysis.brief import Brief
 from cortexsim.analysis.cortical_map import NotApplicable, as_images, sample
 from cortexsim.analysis.spectra import for_each_field, mean_turn, spectra
 from cortexsim.errors import DataError
@@ -27,8 +28,8 @@ Found = TypeVar("Found")
 Shape = tuple[int, int] | None
 
 
-@dataclass(frozen=True, eq=False)
-class Eyes:
+@dataclass(frozen=True, eq=False, repr=False)
+class Eyes(Brief):
     """How each neuron uses the two eyes. Arrays are (neurons,).
 
     Attributes:
@@ -49,8 +50,8 @@ class Eyes:
     left_share: float
 
 
-@dataclass(frozen=True, eq=False)
-class Colours:
+@dataclass(frozen=True, eq=False, repr=False)
+class Colours(Brief):
     """How each neuron uses colour. Arrays are (neurons,).
 
     Attributes:
@@ -65,8 +66,8 @@ class Colours:
     chromatic_share: float
 
 
-@dataclass(frozen=True, eq=False)
-class Motion:
+@dataclass(frozen=True, eq=False, repr=False)
+class Motion(Brief):
     """How each neuron uses time. Arrays are (neurons,).
 
     Attributes:
@@ -81,7 +82,7 @@ class Motion:
     selective_share: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class MixedTest(nulls.NullTest):
     """A test whose `observed` is the mean size of a value, against fields of mixed channels.
 

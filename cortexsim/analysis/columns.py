@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import fft, ndimage
 
 from cortexsim.analysis import nulls
+from cortexsim.analysis.brief import Brief
 from cortexsim.analysis.cortical_map import NotApplicable
 from cortexsim.analysis.raster import Raster, Sheet
 
@@ -16,8 +17,8 @@ FEWEST_REPEATS = 1.25
 SMOOTHING, LEAST_SMOOTHING = 1 / 12, 0.7
 
 
-@dataclass(frozen=True, eq=False)
-class Spectrum:
+@dataclass(frozen=True, eq=False, repr=False)
+class Spectrum(Brief):
     """The spatial spectrum of a map. Lengths are in the units of the nodes' positions.
 
     Attributes:

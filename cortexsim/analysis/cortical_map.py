@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cortexsim._util import checks
+from cortexsim.analysis.brief import Brief
 from cortexsim.errors import CortexsimError, DataError
 from cortexsim.topology.wiring import Wiring
 
@@ -22,8 +23,8 @@ class NotApplicable(CortexsimError):
     """A measure has no meaning for this map, as pinwheels have none on a worm."""
 
 
-@dataclass(frozen=True, eq=False)
-class CorticalMap:
+@dataclass(frozen=True, eq=False, repr=False)
+class CorticalMap(Brief):
     """A map as arrays and a graph. Rows are neurons, in `list(graph)` order.
 
     Attributes:
@@ -83,6 +84,8 @@ class CorticalMap:
         """
         if isinstance(source, CorticalMap):
             return source
+        if hasattr(source, "cortical_map"):  # a fitted estimator
+            return source.cortical_map()
         if not hasattr(source, "stimuli"):
             raise DataError(f"Expected a Simulation or a CorticalMap, not {type(source).__name__}.")
         stimuli = source.stimuli

@@ -11,6 +11,7 @@ import numpy as np
 
 from cortexsim._util import threads
 from cortexsim.analysis import gabor_solver as solver
+from cortexsim.analysis.brief import Brief
 from cortexsim.analysis.cortical_map import unit_rows
 from cortexsim.analysis.tuning import striped_images
 
@@ -18,8 +19,8 @@ LEAST_R2 = 0.5
 PIXELS_AT_ONCE = 2**14
 
 
-@dataclass(frozen=True, eq=False)
-class Gabors:
+@dataclass(frozen=True, eq=False, repr=False)
+class Gabors(Brief):
     """A Gabor fit for each neuron. Arrays are (neurons,), and NaN where a field is blank.
 
     Attributes:

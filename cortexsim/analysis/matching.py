@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from cortexsim._util import limits
+from cortexsim.analysis.brief import Brief
 from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable, rows, sample, unit_rows
 from cortexsim.analysis.neighbourhood import Neighbourhood
 from cortexsim.analysis.nulls import FULLY_TESTED, NullTest, against_shuffles
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
     from cortexsim.analysis.cortical_map import Source
 
 
-@dataclass(frozen=True, eq=False)
-class Matching:
+@dataclass(frozen=True, eq=False, repr=False)
+class Matching(Brief):
     """The best one-to-one match of some originals to a map's neurons.
 
     Attributes:
@@ -36,7 +37,7 @@ class Matching:
     edges: NullTest | None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class MapSimilarity(Matching):
     """A matching of the first map's neurons to the second's.
 

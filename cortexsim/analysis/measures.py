@@ -11,6 +11,7 @@ from cortexsim._util import checks, threads
 from cortexsim.analysis import nulls, tuning
 from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable
 from cortexsim.analysis.meanings import MEANINGS, SCALARS
+from cortexsim.analysis.structure import node_table
 from cortexsim.errors import LimitError
 
 # Properties of a Gabor fit, and the flag that says for which neurons each can be trusted.
@@ -160,6 +161,11 @@ class Measures:
 
     def neurons(self) -> dict[str, list[Any]]:
         """Columns with a value, or None, for each neuron. `pandas.DataFrame` takes them."""
+        learned = self.learned()
+        return learned | node_table(self.map, learned)
+
+    def learned(self) -> dict[str, list[Any]]:
+        """The columns of `neurons` that do not describe the graph."""
         alive = self.map.alive
         table: dict[str, list[Any]] = {"neuron": list(self.map.graph), "alive": alive.tolist()}
         if self.map.centres is not None and "spectra" in self:

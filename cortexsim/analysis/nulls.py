@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from cortexsim._util import checks, threads
+from cortexsim.analysis.brief import Brief
 from cortexsim.analysis.cortical_map import NotApplicable
 
 DRAWS, FEWEST_DRAWS = 999, 39
@@ -15,8 +16,8 @@ FULLY_TESTED = 1000
 VALUES_AT_ONCE = 2**16
 
 
-@dataclass(frozen=True, eq=False)
-class NullTest:
+@dataclass(frozen=True, eq=False, repr=False)
+class NullTest(Brief):
     """A statistic, tested against its values on maps that have no order.
 
     Attributes:

@@ -19,7 +19,7 @@ OFFSET_STEP = 1.5
 Between = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Order(nulls.NullTest):
     """A test whose `observed` is a mean over neighbours, weighted by their edges.
 

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 
 from cortexsim._util import threads
 from cortexsim.analysis import columns, nulls, order
+from cortexsim.analysis.brief import Brief
 from cortexsim.analysis.cortical_map import NotApplicable, sample
 from cortexsim.analysis.raster import Raster, Sheet
 
@@ -21,7 +22,7 @@ COLUMNS_P, COLUMNS_ANGLE = 0.01, 0.85
 NO_COLUMNS = "Adjacent neurons agree hardly more than shuffled ones, so there are no {} columns."
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Agreement(nulls.NullTest):
     """A test whose `observed` is the mean angle between adjacent neurons, however they are wired.
 
@@ -33,8 +34,8 @@ class Agreement(nulls.NullTest):
     by_distance: tuple[float, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class OrientationMap:
+@dataclass(frozen=True, eq=False, repr=False)
+class OrientationMap(Brief):
     """Orientations over a sheet.
 
     Attributes:
@@ -72,7 +73,7 @@ class OrientationMap:
         return self.centres[room.argmax()]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Pinwheels(nulls.NullTest):
     """A test whose `observed` is the number of pinwheels per squared column spacing.
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cortexsim._util import threads
+from cortexsim.analysis.brief import Brief
 from cortexsim.analysis.cortical_map import NotApplicable, rows, sample_rows
 from cortexsim.analysis.neighbourhood import Graph, Neighbourhood
 from cortexsim.analysis.nulls import NullTest
@@ -13,8 +14,8 @@ from cortexsim.analysis.nulls import NullTest
 DISTANCES_AT_ONCE = 2**18
 
 
-@dataclass(frozen=True, eq=False)
-class Quantization:
+@dataclass(frozen=True, eq=False, repr=False)
+class Quantization(Brief):
     """Which neurons are nearest to each sample.
 
     Attributes:

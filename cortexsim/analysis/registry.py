@@ -23,6 +23,7 @@ from cortexsim.analysis.measures import Measures
 from cortexsim.analysis.neighbourhood import Neighbourhood
 from cortexsim.analysis.raster import Raster
 from cortexsim.analysis.spectra import spectral_preferences
+from cortexsim.analysis.structure import hub_correlation
 from cortexsim.analysis.tuning import grating_tuning
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def on_demand(cortex: CorticalMap, seed: int = 0, field: str = "basis") -> Measu
         linear = _refused(linear, "These neurons compete by distance, and are not filters.")
     else:
         prototypes = _refused(prototypes, "The neurons do not compete to be nearest to a sample.")
-    plan = _fields(done, near) | linear | prototypes | _sheet(done)
+    plan = _fields(done, near) | linear | prototypes | _sheet(done) | _hubs(done)
     for kind, part, reason in [
         ("eyes", _eyes, "The stimuli are not of two eyes."),
         ("colour", _colour, "The stimuli are not in colour."),
@@ -157,6 +158,18 @@ def _prototypes(done: Measures, near: Callable[[], Neighbourhood]) -> Plan:
         "weight_distance": lambda: order.weight_order(weights, near(), seed),
         "neighbour_distances": lambda: quantization.neighbour_distances(weights, near()),
     }
+
+
+def _hubs(done: Measures) -> Plan:
+    def hubs(values: np.ndarray) -> float:
+        return hub_correlation(values, done.map)
+
+    plan: Plan = {
+        "hub_frequency": lambda: hubs(done.trusted("frequency")),
+        "hub_gabor_r2": lambda: hubs(done["gabors"].r2),
+        "hub_kurtosis": lambda: hubs(done["sparseness"].kurtosis),
+    }
+    return _refused(plan, "Only some neurons are probed.") if done.map.retinotopic else plan
 
 
 def _sheet(done: Measures) -> Plan:

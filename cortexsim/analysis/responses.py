@@ -6,6 +6,7 @@ import numpy as np
 
 from cortexsim._util import limits, threads
 from cortexsim.analysis import nulls
+from cortexsim.analysis.brief import Brief
 from cortexsim.analysis.cortical_map import NotApplicable, rows, sample_rows, unit_rows
 
 MOST_SAMPLES = 50_000
@@ -13,8 +14,8 @@ MOST_RESPONSES = 60_000_000
 RANDOM_DIRECTIONS = 31
 
 
-@dataclass(frozen=True, eq=False)
-class Sparseness:
+@dataclass(frozen=True, eq=False, repr=False)
+class Sparseness(Brief):
     """How rarely each neuron answers strongly. A lesioned neuron's values are NaN.
 
     Attributes:

@@ -7,13 +7,14 @@ import numpy as np
 from scipy import fft
 
 from cortexsim._util import threads
+from cortexsim.analysis.brief import Brief
 from cortexsim.analysis.tuning import pixel_axes, striped_images
 
 NEURONS_AT_ONCE = 256
 
 
-@dataclass(frozen=True, eq=False)
-class Preferences:
+@dataclass(frozen=True, eq=False, repr=False)
+class Preferences(Brief):
     """Means over each field's energy, in all its channels. They are NaN for a blank field.
 
     Attributes:

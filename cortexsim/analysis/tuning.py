@@ -6,6 +6,7 @@ import numpy as np
 from scipy import fft
 
 from cortexsim._util import threads
+from cortexsim.analysis.brief import Brief
 from cortexsim.analysis.cortical_map import NotApplicable, as_images
 
 SMALLEST_PATCH = 5
@@ -16,8 +17,8 @@ MACAQUE_CIRCULAR_VARIANCE = (0.335, 0.605, 0.785)  # lower quartile, median, upp
 MACAQUE_HALF_BANDWIDTH = 23.5  # median, in degrees
 
 
-@dataclass(frozen=True, eq=False)
-class Tuning:
+@dataclass(frozen=True, eq=False, repr=False)
+class Tuning(Brief):
     """Orientation tuning at each neuron's best frequency. A lesioned neuron's values are NaN.
 
     Attributes:

@@ -94,4 +94,6 @@ def _summarize(sim: "Simulation", out: Path, start: float) -> None:
     if left := len(events[sim.annotations.get("events_done", 0) :]):
         print(f"Note      The run ended before {left} of the model's events.")
     print(f"Results   {out}, after {time.perf_counter() - start:.1f} s")
-    print(f"Look at   {out / 'receptive_fields.png'} and {out / 'report.html'}")
+    sheet = getattr(sim, "centres", None) is not None and (out / "orientation_map.png").exists()
+    picture = "orientation_map.png" if sheet else "receptive_fields.png"
+    print(f"Look at   {out / picture} and {out / 'report.html'}")

@@ -26,6 +26,16 @@ def register(commands: options.Commands) -> None:
     parser.add_argument(
         "--no-match", action="store_true", help="use weights as given, and do not match coupling"
     )
+    parser.add_argument(
+        "--null",
+        action="append",
+        metavar="KEEP",
+        help="once for each null besides degrees: strengths, modules, lengths or a node attribute "
+        "(default: each in turn, until the graph no longer differs)",
+    )
+    parser.add_argument(
+        "--null-graphs", type=int, default=10, metavar="N", help="from each null (default: 10)"
+    )
     options.add_model_flags(parser)
     options.add_graph_file_flags(parser)
 
@@ -38,7 +48,7 @@ def register(commands: options.Commands) -> None:
 
 
 def compare(args: argparse.Namespace) -> int:
-    """ask whether wiring matters: graphs beside their controls, over seeds"""
+    """ask whether wiring matters: each graph against random graphs that are like it"""
     from cortexsim import experiments, topology
 
     model = options.model_from(args.model, args)
@@ -46,7 +56,8 @@ def compare(args: argparse.Namespace) -> int:
         options.with_graph_file_flags(spec, args) if topology.spec_files(spec) else spec
         for spec in args.graph or [model.table["graph"]]
     ]
-    return _study(args, "compare", experiments.compare, specs, model, match=not args.no_match)
+    more = {"match": not args.no_match, "nulls": args.null, "null_graphs": args.null_graphs}
+    return _study(args, "compare", experiments.compare, specs, model, **more)
 
 
 def sweep(args: argparse.Namespace) -> int:

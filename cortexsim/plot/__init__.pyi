@@ -27,6 +27,9 @@ from .maps import retinal_orientation as retinal_orientation
 from .maps import spectrum as spectrum
 from .mosaic import Mosaic as Mosaic
 from .network import graph as graph
+from .structure import against_degree as against_degree
+from .structure import by_group as by_group
 from .studies import against_setting as against_setting
 from .studies import map_panels as map_panels
+from .studies import null_ladder as null_ladder
 from .studies import setting_panels as setting_panels

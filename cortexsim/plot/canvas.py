@@ -1,10 +1,12 @@
 """The axes that plots draw on, their shared style, and saving them."""
 
+import contextlib
 import io
 import os
 from pathlib import Path
 from typing import cast
 
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
@@ -20,6 +22,8 @@ CHART = (4.4, 3.0)
 DPI = 160.0
 # matplotlib needs some 60 bytes for each dot that it draws.
 MOST_DOTS = 6.2e6
+# Text that can be searched and edited, in fonts that journals accept.
+REAL_TEXT: dict = {"svg.fonttype": "none", "pdf.fonttype": 42}
 
 
 def detached(size: tuple[float, float] | None = None) -> Axes:
@@ -68,7 +72,10 @@ def encode(drawing: Axes | Figure, kind: str, most_dpi: float = 500) -> bytes:
     ]
     most_dpi = min(most_dpi, (MOST_DOTS / figure.get_size_inches().prod()) ** 0.5)
     file = io.BytesIO()
-    figure.savefig(file, format=kind, dpi=min(max([DPI, *sharp]), most_dpi), facecolor="white")
+    dpi = min(max([DPI, *sharp]), most_dpi)
+    # The settings are global, so they are touched only for the formats that need them.
+    with contextlib.nullcontext() if kind == "png" else matplotlib.rc_context(REAL_TEXT):
+        figure.savefig(file, format=kind, dpi=dpi, facecolor="white")
     return file.getvalue()
 
 

@@ -24,8 +24,17 @@ def tile_places(graph: nx.Graph) -> np.ndarray:
         return points
     closest = KDTree(points).query(points, k=[2], p=np.inf)[0].min()
     cover = len(points) * closest**2 / np.prod(points.max(axis=0) + closest) if closest else 0
-    least = LEAST_COVER if topology.has_positions(graph) and _is_even(points) else 0.5
-    return points / closest if cover >= least else _on_lattice(points)
+    placed, even = topology.has_positions(graph), _is_even(points)
+    if cover >= (LEAST_COVER if placed and even else 0.5):
+        return points / closest
+    # A layout's outline means nothing, so its tiles are packed tight. A brain's is worth some room.
+    most = 4.0 if even or (placed and len(points) > ASSIGNED_AT_ONCE) else 2.2 if placed else 1.0
+    return _on_lattice(points if most > 1 else _evened(points), most)
+
+
+def _evened(points: np.ndarray) -> np.ndarray:
+    """Ranks in place of coordinates, which spreads a crowded core over the whole picture."""
+    return points.argsort(axis=0, kind="stable").argsort(axis=0).astype(float)
 
 
 def _is_even(points: np.ndarray) -> bool:
@@ -101,7 +110,7 @@ def _spacing(points: np.ndarray) -> float:
     return float(gap) if 0 < gap < np.inf else 1 / len(points)
 
 
-def _on_lattice(points: np.ndarray) -> np.ndarray:
+def _on_lattice(points: np.ndarray, most_cells_each: float) -> np.ndarray:
     """Move the points to cells of a square lattice, one to a cell, as little as can be."""
     count = len(points)
     extent = points.max(axis=0)
@@ -112,7 +121,7 @@ def _on_lattice(points: np.ndarray) -> np.ndarray:
     for cells_each in (1.0, 1.3, 1.7, 2.2, 3.0, 4.0):
         shape = np.ceil(extent * np.sqrt(cells_each * count / extent.prod())).astype(int)
         scaled = points / extent * (shape - 1)
-        if len(np.unique(scaled.round(), axis=0)) >= alone * count:
+        if len(np.unique(scaled.round(), axis=0)) >= alone * count or cells_each >= most_cells_each:
             break
     places = _assign(scaled, np.indices(tuple(shape)).reshape(2, -1).T.astype(float))
     return places - places.min(axis=0)

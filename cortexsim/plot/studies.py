@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from cortexsim._util.text import printable
 from cortexsim.plot import canvas
 from cortexsim.plot.fields import receptive_fields
 
@@ -63,12 +64,14 @@ def setting_panels(
 ) -> Figure:
     """`against_setting` for each titled measure. `marks` are labelled levels to draw, by title."""
     lines = next(iter(measures.values()))
-    values, columns = _values(lines), min(len(measures), 3)
-    rows, listed = math.ceil(len(measures) / columns), not _numeric(values)
+    values = _values(lines)
+    listed = not _numeric(values)
+    columns = min(len(measures), 2 if listed else 3)
+    rows = math.ceil(len(measures) / columns)
     # Margins are in inches and worked out here, because a layout engine doubles the time.
     left = 0.3 + 0.075 * max(len(_short(value)) for value in values) if listed else 0.65
-    tall = min(max(0.24 + 0.04 * len(lines), 0.3) * len(values) + 0.3, 12) if listed else 2.3
-    wide, gap = (3.2, 0.3) if listed else (10 / max(columns, 2.3), 0.6)
+    tall = min(max(0.2 + 0.04 * len(lines), 0.25) * len(values) + 0.3, 12) if listed else 2.3
+    wide, gap = (3.0, left + 0.2) if listed else (10 / max(columns, 2.3), 0.6)
     top = 0.4 + (0.22 * math.ceil(len(lines) / 2) if 1 < len(lines) <= len(COLOURS) else 0)
     width, height = left + columns * (wide + gap) - gap + 0.25, top + rows * (tall + 0.9) - 0.35
     figure = Figure((width, height))
@@ -77,12 +80,34 @@ def setting_panels(
         x, y = left + column * (wide + gap), height - top - tall - row * (tall + 0.9)
         ax = figure.add_axes((x / width, y / height, wide / width, tall / height))
         _draw(lines, setting, title, ax)
-        if listed and column:
-            ax.tick_params(labelleft=False)
         if marks and title in marks:
             _mark(ax, *marks[title])
     if 1 < len(lines) <= len(COLOURS):
         _legend(figure, figure.axes[0])
+    return figure
+
+
+def null_ladder(graphs: Mapping[str, Mapping[str, Any]], quantity: str) -> Figure:
+    """For each named graph, its seeds above the graphs of each null, from `Comparison.tests`."""
+    heights = [len(tests) + 1 for tests in graphs.values()]
+    figure = Figure((7, 0.6 + sum(0.36 * rows + 0.5 for rows in heights)), layout="constrained")
+    panels = figure.subplots(len(graphs), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    for ax, (name, tests) in zip(panels, graphs.items(), strict=True):
+        canvas.chart(ax, quantity if ax is panels[-1] else "", "")
+        ax.set_title(_short(name, 60), color=canvas.INK, size=10, loc="left", parse_math=False)
+        first = next(iter(tests.values()))
+        ax.axvline(first.own, color=canvas.BLUE, linewidth=1)
+        rows = [(first.observed, canvas.BLUE), *((t.values, canvas.MUTED) for t in tests.values())]
+        for row, (values, colour) in enumerate(rows):
+            places = row + np.linspace(-0.18, 0.18, len(values) + 2)[1:-1]
+            ax.plot(values, places, "o", color=colour, markersize=4, alpha=0.8, mew=0)
+        for row, test in enumerate(tests.values(), 1):
+            ax.fill_between([test.low, test.high], row - 0.3, row + 0.3, color=canvas.FAINT, lw=0)
+            where: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "va": "center"}
+            ax.text(1.02, row, f"{test.verdict}, {test.chance}", color=canvas.INK, size=9, **where)
+        labels = ["the graph", *(f"null: {_short(null, 20)}" for null in tests)]
+        ax.set_yticks(range(len(rows)), labels, color=canvas.INK, parse_math=False)
+        ax.set_ylim(len(rows) - 0.5, -0.5)
     return figure
 
 
@@ -92,13 +117,15 @@ def map_panels(maps: Mapping[str, "Source"]) -> Figure:
     figure.subplots_adjust(0.01, 0.01, 0.99, 0.92, wspace=0.08)
     for k, (title, source) in enumerate(maps.items()):
         ax = receptive_fields(source, figure.add_subplot(1, len(maps), k + 1))
-        ax.set_title(title, color=canvas.INK, size=11, parse_math=False)
+        ax.set_title(printable(title), color=canvas.INK, size=11, parse_math=False)
     return figure
 
 
 def _draw(lines: Lines, setting: str, title: str, ax: Axes | None) -> Axes:
     values = _values(lines)
     numeric = _numeric(values)
+    if not numeric:
+        values = [v for v in values if any(line.get(v) for line in lines.values())] or values
     ax = canvas.chart(ax, setting if numeric else "", "")
     ax.xaxis.label.set_parse_math(False)
     # Giving y spares matplotlib its search for a free place above the axes.
@@ -128,9 +155,12 @@ def _line(ax: Axes, spreads: dict[float, Spread], colour: str, name: str, numeri
         ax.plot(*((places, levels) if numeric else (levels, places)), style, color=colour, **look)
 
     seeds = [(place, value) for place, spread in spreads.items() for value in spread.values]
-    draw([p for p, _ in seeds], [v for _, v in seeds], "o", markersize=4, alpha=0.35, mew=0)
-    ends = [end for s in spreads.values() for end in (s.low, s.high, np.nan)]
-    draw([place for place in spreads for _ in range(3)], list(np.array(ends, float)), "-", lw=1.2)
+    beside = 0 if numeric else 0.22  # Under the mean, they would hide behind it.
+    draw([p + beside for p, _ in seeds], [v for _, v in seeds], "o", markersize=4, alpha=0.4, mew=0)
+    # The interval from two seeds is so wide that it would flatten the rest of the chart.
+    sure = {place: spread for place, spread in spreads.items() if len(spread.values) > 2}
+    ends = [end for s in sure.values() for end in (s.low, s.high, np.nan)]
+    draw([place for place in sure for _ in range(3)], list(np.array(ends, float)), "-", lw=1.2)
     means = [spread.mean for spread in spreads.values()]
     draw(
         list(spreads),
@@ -167,5 +197,5 @@ def _numeric(values: list[Any]) -> bool:
 
 def _short(label: object, longest: int = LONGEST_LABEL) -> str:
     """Paths differ at their ends, so that is what a long label keeps."""
-    text = str(label)
+    text = printable(label)
     return text if len(text) <= longest else f"…{text[1 - longest :]}"

@@ -13,6 +13,7 @@ from PIL import Image
 from cortexsim import analysis, plot
 from cortexsim._util import atomic
 from cortexsim.analysis import tuning
+from cortexsim.analysis.structure import is_irregular
 from cortexsim.plot import canvas, mosaic
 from cortexsim.report import cards, events, pages, tables
 
@@ -54,7 +55,8 @@ def write(
         "run.html",
         measures=measures,
         cortex=cortex,
-        sim=None if source is cortex else source,
+        sim=source if hasattr(source, "stimuli") else None,
+        structure=analysis.by_structure(measures) if is_irregular(cortex) else None,
         scalars=measures.scalars(),
         pictures={name: pages.png_uri(picture) for name, picture in pictures.items()},
         shown=len(mosaic.middle_of(cortex)[0]),

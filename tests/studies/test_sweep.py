@@ -209,6 +209,12 @@ def test_an_interval_by_hand():
     assert (Estimate.of([2.0, 2.0]).p, Estimate.of([0.0, 0.0]).p) == (0, 1)
 
 
+def test_an_interval_stays_within_what_the_measure_can_be(tmp_path):
+    rows = [{"seed": k, "status": "done", "gabor_r2": r2} for k, r2 in enumerate([0.8, 0.99])]
+    found = cs.experiments.Results(tmp_path, (), rows, 0, None, ()).estimate("gabor_r2", {})
+    assert (found.low, found.high) == (0, 1)
+
+
 def test_one_seed_has_no_interval():
     assert str(Estimate.of([0.25])) == "0.250 (one seed, so no interval)"
     assert Estimate.of([]) is None

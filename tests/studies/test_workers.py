@@ -126,6 +126,16 @@ def test_a_cluster_needs_no_files_and_a_fatal_run_kills_three_workers(
     np.save(file, np.random.default_rng(0).laplace(size=(1500, 12)))
     model = tiny.override({"stimuli.samples": str(file)})
     alone = sweep(model, seeds=4, out=tmp_path / "here", workers=1)
+
+    class Cubic(cs.rules.Rule):
+        def fire(self, u):
+            return u**2
+
+        def learn(self, u, y, v):
+            return u * (y + v)
+
+    objects = {"graph": {"mine": cs.topology.ring(12)}, "rule": {"cubic": Cubic()}}
+    assert not sweep(tiny, objects, out=tmp_path / "objects", scheduler=address).failed
     submit, sent = executors.Cluster.submit, set()
 
     def without_the_file(self, job, stimuli):

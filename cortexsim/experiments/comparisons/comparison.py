@@ -1,41 +1,45 @@
-"""Does this wiring matter? Graphs side by side with their controls, seed by seed."""
+"""Does this wiring matter? Each graph against a ladder of null models."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from cortexsim import report, topology
-from cortexsim._util import checks
-from cortexsim.analysis.nulls import holm
-from cortexsim.errors import GraphError
-from cortexsim.experiments.comparisons import controls
-from cortexsim.experiments.comparisons.controls import Condition
+import networkx as nx
+
+from cortexsim import report
+from cortexsim._util import checks, paths
+from cortexsim.experiments.comparisons import answers, inference
+from cortexsim.experiments.comparisons.conditions import (
+    Condition,
+    common_sizes,
+    conditions,
+    matching,
+)
+from cortexsim.experiments.comparisons.inference import NO_EVIDENCE, NullComparison, Statistic
+from cortexsim.experiments.comparisons.ladder import Null, Rung, ladder
 from cortexsim.experiments.runs.model import Model
 from cortexsim.experiments.sweeps.dispatch import execute, publish
-from cortexsim.experiments.sweeps.plan import Seeds, replicates, seed_list
-from cortexsim.experiments.sweeps.results import Estimate, Results
+from cortexsim.experiments.sweeps.objects import GraphFiles
+from cortexsim.experiments.sweeps.plan import Run, Seeds, learn, replicates, seed_list, with_rule
+from cortexsim.experiments.sweeps.results import TITLES, Case, Estimate, Results
 from cortexsim.io.opening import PathLike
+from cortexsim.plot.studies import null_ladder
+from cortexsim.rules import Rule
 
-# Fixed before any run, so that the answer is not the best of many tries.
-HEADLINE = "energy_neighbours"
-# Neurons without edges are interchangeable, so on any graph neighbours would be like all pairs.
-UNWIRED_HEADLINE = "energy_all_pairs"
-LEVEL = 0.05
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Graph: TypeAlias = PathLike | nx.Graph
 
 
 class Contrast(NamedTuple):
-    """One graph less another, paired by seed.
-
-    Attributes:
-        differences: for each measure that both have.
-        clear: the measures whose difference passes Holm's correction for them all, at 5%.
-    """
+    """Each measure on one graph less that on another, paired by seed. It decides no verdict."""
 
     graph: str
     other: str
     differences: dict[str, Estimate]
-    clear: frozenset[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,119 +48,204 @@ class Comparison(Results):
 
     Attributes:
         conditions: the graphs that were asked about.
-        strength: the mean in-strength to which all were scaled, or None.
+        ladders: each one's null models, by its name.
+        matching: how the coupling was set, in words.
     """
 
     conditions: list[Condition]
-    strength: float | None
-
-    def contrast(self, graph: str, other: str) -> Contrast:
-        unwired = any(other == each.unwired for each in self.conditions)
-        differences = {}
-        for name in self.measures:
-            theirs = UNWIRED_HEADLINE if unwired and name == HEADLINE else name
-            if difference := self.difference(name, {"graph": graph}, {"graph": other}, theirs):
-                differences[name] = difference
-        tested = {name: each.p for name, each in differences.items() if each.p is not None}
-        adjusted = zip(tested, holm(list(tested.values())), strict=True)
-        return Contrast(graph, other, differences, frozenset(n for n, p in adjusted if p < LEVEL))
+    ladders: dict[str, list[Rung]]
+    matching: str
+    retinotopic: bool
 
     @property
-    def contrasts(self) -> list[Contrast]:
-        """Each graph with edges against its shuffle, no edges and the first such graph."""
-        wired = [condition for condition in self.conditions if condition.shuffle]
-        return [
-            self.contrast(condition.spec, other)
-            for condition in wired
-            for other in (condition.shuffle, condition.unwired, wired[0].spec)
-            if other and other != condition.spec
+    def statistic(self) -> Statistic:
+        """The one measure that decides. It follows from the model, and not from the results."""
+        if self.retinotopic:
+            return inference.SHEET
+        prototypes = inference.PROTOTYPES.measure in self.measures
+        return inference.PROTOTYPES if prototypes else inference.ENERGY
+
+    @property
+    def cases(self) -> list[Case]:
+        """Each graph, followed by its controls and its nulls."""
+        names = [
+            name
+            for each in self.conditions
+            for name in (
+                *(each.name + control for control in ("", "+shuffle", "+unwired")),
+                *(rung.case for rung in self.ladders[each.name]),
+            )
         ]
+        ran = {row["graph"] for row in self.rows}
+        return [{"graph": name} for name in dict.fromkeys(names) if name in ran]
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        """For each graph: "more ordered", "less ordered" or "no evidence", by the default null."""
+        return {k: each[0][1].verdict if each else NO_EVIDENCE for k, each in self.tested.items()}
+
+    @property
+    def tests(self) -> dict[str, dict[str, NullComparison]]:
+        """For each graph, its test against each null that it reached, by the null's name."""
+        return {k: {rung.name: test for rung, test in each} for k, each in self.tested.items()}
+
+    @property
+    def strictest(self) -> dict[str, str | None]:
+        """For each graph, the last of the nulls in a row from which it differs, if any."""
+        passed = {name: answers.beaten(each) for name, each in self.tested.items()}
+        return {name: rungs[-1].name if rungs else None for name, rungs in passed.items()}
 
     @property
     def answers(self) -> dict[str, str]:
-        """For each graph, whether its wiring matters, in plain words."""
-        contrasts = self.contrasts
-        return {
-            condition.spec: _answer(condition, [c for c in contrasts if c.graph == condition.spec])
-            for condition in self.conditions
-        }
+        """For each graph, whether its wiring matters, in plain words and with any caveats."""
+        found = {name: answers.answer(each, self.statistic) for name, each in self.tested.items()}
+        return {c.name: "\n".join([found[c.name], *self._caveats(c)]) for c in self.conditions}
+
+    @cached_property
+    def tested(self) -> dict[str, list[tuple[Rung, NullComparison]]]:
+        """Each graph's nulls with their tests, as far up its ladder as there were runs."""
+        ran = {row["graph"] for row in self.rows}
+
+        def values(case: str) -> list[float]:
+            found = self.by_seed(self.statistic.measure, {"graph": case}) if case in ran else {}
+            return list(found.values())
+
+        tested: dict[str, list[tuple[Rung, NullComparison]]] = {name: [] for name in self.ladders}
+        for name, rungs in self.ladders.items():
+            for rung in rungs:
+                climbing = len(answers.beaten(tested[name])) == len(tested[name])
+                if rung.asked or rung.case in ran or (climbing and not rung.specs):
+                    test = NullComparison.of(
+                        values(name), values(rung.case), self.statistic.ordered
+                    )
+                    tested[name].append((rung, test))
+                elif climbing:
+                    break
+        return tested
+
+    def contrast(self, graph: str, other: str) -> Contrast:
+        """Without edges there are no neighbours, so all pairs stand in for them there."""
+        unwired = any(other == each.unwired for each in self.conditions)
+        differences = {}
+        for name in self.measures:
+            its = "energy_all_pairs" if unwired and name == "energy_neighbours" else name
+            if difference := self.difference(name, {"graph": graph}, {"graph": other}, its):
+                differences[name] = difference
+        return Contrast(graph, other, differences)
 
     @property
-    def matching(self) -> str:
-        if self.strength is None:
-            return "Total coupling is not matched: each graph has its weights as given."
-        return f"Total coupling is matched: each graph's mean in-strength is {self.strength:.3g}."
+    def contrasts(self) -> list[Contrast]:
+        """Each graph with edges less its shuffle, no edges and the first such graph."""
+        wired = [each for each in self.conditions if each.wired]
+        return [
+            self.contrast(each.name, other)
+            for each in wired
+            for other in (f"{each.name}+shuffle", each.unwired, wired[0].name)
+            if other != each.name
+        ]
+
+    def null_figure(self) -> "Figure | None":
+        """Each graph's seeds above its null graphs. `cs.plot.save` writes it as PDF or SVG."""
+        panels = {
+            self.shown(name): {rung.name: test for rung, test in each if test.p is not None}
+            for name, each in self.tested.items()
+        }
+        panels = {name: tests for name, tests in panels.items() if tests}
+        return null_ladder(panels, TITLES[self.statistic.measure]) if panels else None
+
+    def shown(self, value: Any) -> Any:
+        for each in sorted(self.conditions, key=lambda each: -len(each.name)):
+            if isinstance(value, str) and value.startswith(each.name):
+                return super().shown(each.label + value.removeprefix(each.name))
+        return super().shown(value)
 
     def summary(self) -> str:
-        answers = (f"{spec}: {answer}" for spec, answer in self.answers.items())
-        return "\n\n".join([*answers, f"{self.matching}\n{super().summary()}"])
+        found = [f"{self.shown(name)}: {answer}" for name, answer in self.answers.items()]
+        found = [answer.replace("\n", "\n  ") for answer in found]
+        return "\n\n".join([*found, f"{self.matching}\n{super().summary()}"])
+
+    def _caveats(self, condition: Condition) -> list[str]:
+        cases = {condition.name, *(rung.case for rung, _ in self.tested[condition.name])}
+        rows = [row for row in self.rows if row["graph"] in cases]
+        notes = [f"Note: {self.shown(note)}" for note in condition.graph.graph.get("notes", ())]
+        if failed := sum(row["status"] == "failed" for row in rows):
+            notes.append(f"{failed} of these {len(rows)} runs failed, and are left out.")
+        if unsettled := sum(row.get("stopped") == "step limit" for row in rows):
+            notes.append(
+                f"{unsettled} of these {len(rows)} runs ended before learning had settled."
+            )
+        return notes
 
 
 def compare(
-    graphs: Sequence[PathLike],
+    graphs: Graph | Sequence[Graph] | Mapping[str, Graph],
     model: Model | PathLike = "demo",
     seeds: Seeds = 5,
     *,
     out: PathLike,
+    nulls: Sequence[Null] | None = None,
+    null_graphs: int = 10,
+    rule: Rule | None = None,
     match: bool = True,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool | None = None,
 ) -> Comparison:
-    """Run a model on each graph, on its shuffle and without edges. The rest is as in `sweep`.
-
-    For a seed, all get the stimuli that suit the largest, and those of one size get the same
-    initial weights.
+    """Run a model on each graph and on its null graphs. The rest is as in `sweep`.
 
     Args:
-        graphs: specs, such as "hex:12x12", or the paths of graph files.
-        match: scale every graph to the mean in-strength of the model's own graph.
+        graphs: specs, paths or networkx graphs, in a list or by name.
+        nulls: those to test besides the default: names that `topology.randomize` takes, or
+            functions from a graph and a seed to a graph. Without any, each graph climbs the
+            ladder until it meets a null from which it does not differ.
+        null_graphs: how many to draw from each null, and at least one for each seed.
+        rule: a Rule to use instead of the model's.
+        match: give all graphs the same total coupling.
     """
     model = model if isinstance(model, Model) else Model.load(model)
-    specs = _specs(graphs)
-    chosen = seed_list(seeds, model, 3 * len(specs))
-    conditions = controls.conditions(specs, chosen, checks.flag("match", match))
-    strength = controls.common_strength(model) if match else None
-    model = model.override(controls.common_sizes(model, max(each.neurons for each in conditions)))
+    model, procedure = (model, learn) if rule is None else with_rule(model, rule)
+    chosen, files = seed_list(seeds, model, 3), GraphFiles(paths.expanded(out))
+    count = max(checks.integer("null_graphs", null_graphs, 3, 1000), len(chosen))
+    null_seeds = [*chosen, *itertools.islice(itertools.count(max(chosen) + 1), count - len(chosen))]
+    listed = conditions(graphs, chosen[0], files)
+    ladders = {c.name: ladder(c, nulls, null_seeds, files) if c.wired else [] for c in listed}
+    has_alpha = procedure is learn and model.table["rule"]["name"] == "santana"
+    coupled = matching(model, listed, checks.flag("match", match), has_alpha)
+    model = model.override(common_sizes(model, max(len(each.graph) for each in listed)))
+    retinotopic = bool(model.table["stimuli"].get("retinotopic"))
 
-    names = [name for each in conditions for name in (each.spec, each.shuffle) if name]
-    names += [each.unwired for each in conditions]
-    scaling, runs = "" if strength is None else f"+strength={strength!r}", []
-    for name in dict.fromkeys(names):
-        runs += replicates({"graph": name}, model.override({"graph": name + scaling}), chosen)
-    results = execute(runs, out, workers, scheduler, progress)
-    comparison = Comparison(**vars(results), conditions=conditions, strength=strength)
-    figures = {"graph": results.figure("graph")}
+    def runs_of(name: str, case: str, specs: Mapping[int, str]) -> list[Run]:
+        runs = []
+        for seed, spec in specs.items():
+            changes = {"graph": spec + coupled.suffix} | coupled.settings.get(name, {})
+            runs += replicates({"graph": case}, model.override(changes), [seed], procedure)
+        return runs
+
+    def compared(results: Results) -> Comparison:
+        shared = {field.name: getattr(results, field.name) for field in fields(results)}
+        own: dict[str, Any] = {"matching": coupled.words, "retinotopic": retinotopic}
+        return Comparison(**shared, conditions=listed, ladders=ladders, **own)
+
+    def next_rungs(results: Results) -> list[Run]:
+        return [
+            run
+            for name, tested in compared(results).tested.items()
+            if len(answers.beaten(tested)) == len(tested)
+            for rung in ladders[name][len(tested) :][:1]
+            for run in runs_of(name, rung.case, rung.specs)
+        ]
+
+    runs = []
+    for each in listed:
+        unwired = each.unwired == f"{each.name}+unwired"
+        for control in ["", *["+shuffle"] * each.wired, *["+unwired"] * unwired]:
+            runs += runs_of(
+                each.name, each.name + control, dict.fromkeys(chosen, each.spec + control)
+            )
+        for rung in (rung for rung in ladders[each.name] if rung.asked):
+            runs += runs_of(each.name, rung.case, rung.specs)
+    comparison = compared(execute(runs, out, workers, scheduler, progress, next_rungs))
+    figures = {"nulls": comparison.null_figure(), "graph": comparison.figure("graph")}
     page = report.study_files("comparison.html", figures, results=comparison, seeds=len(chosen))
-    publish(results.folder, page)
+    publish(comparison.folder, page)
     return comparison
-
-
-def _specs(graphs: object) -> list[str]:
-    graphs = [graphs] if isinstance(graphs, str | os.PathLike) else graphs
-    listed = graphs if isinstance(graphs, list | tuple) else []
-    if listed and all(isinstance(graph, str | os.PathLike) for graph in listed):
-        return [topology.with_options(graph) for graph in listed]
-    raise GraphError(
-        'Give the graphs as a list of specs or paths, like ["grid:12x12", "worm.csv"]. '
-        "Save a graph of your own first, as networkx.write_weighted_edgelist does."
-    )
-
-
-def _answer(condition: Condition, contrasts: list[Contrast]) -> str:
-    if condition.shuffle is None:
-        return "It has no edges, and serves as a control."
-    found = {c.other: c.differences[HEADLINE] for c in contrasts if HEADLINE in c.differences}
-    if condition.shuffle not in found or condition.unwired not in found:
-        return "No answer: runs failed, or have no neighbours to measure."
-    pattern, edges = found[condition.shuffle].p, found[condition.unwired].p
-    if pattern is None or edges is None:
-        opening = "One seed cannot tell whether this wiring matters."
-    elif pattern < LEVEL and controls.SAME not in condition.caveat:
-        opening = "This wiring matters: which neurons are joined, not only how many."
-    elif edges < LEVEL:
-        opening = "Having edges matters, but these seeds do not show that their pattern does."
-    else:
-        opening = "These seeds do not show that this wiring matters."
-    sizes = "; ".join(f"{other} by {difference}" for other, difference in found.items())
-    return f"{opening} Its neighbours' energy correlation differs from {sizes}.{condition.caveat}"

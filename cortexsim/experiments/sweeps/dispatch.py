@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import Any
@@ -32,12 +32,15 @@ def execute(
     workers: int | None,
     scheduler: str | None,
     progress: bool | None,
+    further: Callable[[Results], Sequence[Run]] = lambda _: (),
 ) -> Results:
-    """Do those of the runs that `out` does not hold yet, and write the table of them all."""
+    """Do those of the runs that `out` does not hold yet, and write the table of them all.
+
+    `further` sees the results so far, and gives the runs that they call for, until there are none.
+    """
     rows: dict[Run, dict[str, Any]] = {}
     running: dict[Future[Product], tuple[Run, Job]] = {}
-    stimuli_made: dict[str, Any] = {}
-    folder, reused = paths.expanded(out), 0
+    folder, reused = paths.expanded(out), set[Run]()
 
     def end(run: Run, cells: dict[str, Any]) -> None:
         rows[run] = run.labels | {"status": "failed" if "error" in cells else "done"} | cells
@@ -52,6 +55,32 @@ def execute(
                 product = failure(f"{LOST} {lost}"[:300]) if lost else future.result()
                 end(run, cache.keep(job, run.labels, product) if product.files else product.row)
 
+    def do(batch: Sequence[Run]) -> None:
+        made: dict[str, Any] = {}
+        for run in _by_stimuli(batch):
+            try:
+                if isinstance(run.model, CortexsimError):
+                    raise run.model
+                experiment = Experiment.prepare(run.model, made)
+            except Exception as error:
+                end(run, failure(error).row)
+                continue
+            job, stimuli = split(experiment, run.procedure, folder.resolve() / RUNS / "run")
+            made = {key: each for key, each in made.items() if each in stimuli}
+            if (row := cache.find(job)) is not None:
+                reused.add(run)
+                end(run, row)
+                continue
+            wait_until_fewer_than(capacity := executor.capacity(stimuli))
+            running[executor.submit(job, stimuli)] = run, job
+            wait_until_fewer_than(capacity + 1)
+        wait_until_fewer_than(1)
+
+    def results(earlier: Path | None = None) -> Results:
+        settings = tuple(dict.fromkeys(key for run in runs for key in run.labels if key != "seed"))
+        inputs = {path for run in runs if isinstance(run.model, Model) for path in run.model.inputs}
+        return Results(folder, settings, [rows[run] for run in runs], len(reused), earlier, inputs)
+
     with (
         contextlib.closing(executor_for(workers, scheduler, len(runs))) as executor,
         ownership.locked(folder),
@@ -59,36 +88,19 @@ def execute(
     ):
         cache = ResultCache(folder)
         try:
-            for run in _by_stimuli(runs):
-                try:
-                    if isinstance(run.model, CortexsimError):
-                        raise run.model
-                    experiment = Experiment.prepare(run.model, stimuli_made)
-                except Exception as error:
-                    end(run, failure(error).row)
-                    continue
-                job, stimuli = split(experiment, run.procedure, folder.resolve() / RUNS / "run")
-                stimuli_made = {key: each for key, each in stimuli_made.items() if each in stimuli}
-                if (row := cache.find(job)) is not None:
-                    reused += 1
-                    end(run, row)
-                    continue
-                wait_until_fewer_than(capacity := executor.capacity(stimuli))
-                running[executor.submit(job, stimuli)] = run, job
-                wait_until_fewer_than(capacity + 1)
-            wait_until_fewer_than(1)
+            do(runs)
+            while batch := further(results()):
+                runs, bar.total = [*runs, *batch], len(runs) + len(batch)
+                do(batch)
         except KeyboardInterrupt as interrupt:
             wait_until_fewer_than(len(running) + 1)
             interrupt.add_note(f"Finished runs are kept in {folder}. To go on, call it again.")
             raise
-        earlier = cache.make_way([rows[run]["folder"] for run in runs if "folder" in rows[run]])
-        settings = tuple(dict.fromkeys(key for run in runs for key in run.labels if key != "seed"))
-        inputs = {path for run in runs if isinstance(run.model, Model) for path in run.model.inputs}
-        results = Results(folder, settings, [rows[run] for run in runs], reused, earlier, inputs)
+        done = results(cache.make_way([row["folder"] for row in rows.values() if "folder" in row]))
         with cache.own.writing(TABLE):
-            table = {name: list(map(results.shown, row)) for name, row in results.table().items()}
+            table = {name: list(map(done.shown, column)) for name, column in done.table().items()}
             report.write_csv(folder / TABLE, table)
-    return results
+    return done
 
 
 def publish(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -14,7 +14,9 @@ from cortexsim import analysis
 from cortexsim.errors import CortexsimError
 from cortexsim.experiments.runs.experiment import Experiment
 from cortexsim.experiments.runs.folder import RESULT
+from cortexsim.experiments.sweeps.objects import OwnRule
 from cortexsim.experiments.sweeps.plan import Procedure
+from cortexsim.rules import Santana
 from cortexsim.stimuli import Stimuli
 from cortexsim.topology.wiring import Wiring
 
@@ -55,6 +57,12 @@ class Job:
         facts = [self.fingerprint, self.version, self.procedure.__name__]
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
+    def settings(self) -> dict[str, Any]:
+        """As the run's files hold them. A user's rule is named, so that no other runs instead."""
+        table = self.experiment.model.seen_from(self.folder)
+        own = isinstance(self.procedure, OwnRule) and {"name": self.procedure.title}
+        return table | {"rule": own or table["rule"]}
+
 
 @functools.cache
 def code_version() -> str:
@@ -82,8 +90,7 @@ def perform(job: Job, threads: int, stimuli: Shared) -> Product:
     start = time.perf_counter()
     try:
         sim, numbers = job.procedure(_with_stimuli(job.experiment, stimuli), threads)
-        settings = job.experiment.model.seen_from(job.folder)
-        sim.annotations |= {"model": settings, "fingerprint": job.fingerprint}
+        sim.annotations |= {"model": job.settings(), "fingerprint": job.fingerprint}
         with tempfile.TemporaryDirectory() as scratch:
             sim.save(Path(scratch, RESULT), base=job.folder)
             result = Path(scratch, RESULT).read_bytes()
@@ -93,6 +100,7 @@ def perform(job: Job, threads: int, stimuli: Shared) -> Product:
     row = {
         "neurons": len(sim.graph),
         "coupling": sim.rule.coupling(Wiring.of(sim.graph)),
+        "alpha": sim.rule.alpha if isinstance(sim.rule, Santana) else None,
         "stopped": sim.outcome.reason,
         "steps_run": sim.steps,
         "objective": sim.objective,

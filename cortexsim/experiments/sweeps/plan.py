@@ -8,6 +8,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import networkx as nx
 import numpy as np
 
 from cortexsim._util import checks
@@ -17,7 +18,9 @@ from cortexsim.experiments.runs import gallery
 from cortexsim.experiments.runs.experiment import Experiment
 from cortexsim.experiments.runs.model import DEFAULTS, SECTIONS, Model, read_toml
 from cortexsim.experiments.runs.stimulus_tables import Table
+from cortexsim.experiments.sweeps.objects import GraphFiles, OwnRule, rule_table
 from cortexsim.io.opening import PathLike
+from cortexsim.rules import Rule
 from cortexsim.simulation import Simulation
 
 MOST_RUNS = 100_000
@@ -48,7 +51,7 @@ class Run:
 
 
 def plan(
-    source: Model | PathLike, vary: Mapping[str, Any] | None, seeds: Seeds | None
+    source: Model | PathLike, vary: Mapping[str, Any] | None, seeds: Seeds | None, files: GraphFiles
 ) -> list[Run]:
     """The runs of a model or a sweep file. `vary` and `seeds` replace those in the file."""
     base = Path()
@@ -63,15 +66,25 @@ def plan(
         if vary is None:
             vary, base = its_vary, folder
         model = _model_of(table, folder)
-    axes = {k: _values(k, given) for k, given in _dotted({} if vary is None else vary).items()}
+    axes = {k: named(k, given) for k, given in _dotted({} if vary is None else vary).items()}
     chosen = seed_list(1 if seeds is None else seeds, model, math.prod(map(len, axes.values())))
+
+    for label, graph in axes.get("graph", {}).items():
+        if isinstance(graph, nx.Graph):
+            axes["graph"][label] = files.spec(graph, str(label))
 
     runs = []
     for combination in itertools.product(*axes.values()):
-        changes = dict(zip(axes, combination, strict=True))
-        labels = {key: _label(value) for key, value in changes.items()}
+        labels = dict(zip(axes, combination, strict=True))
+        changes = {key: axes[key][label] for key, label in labels.items()}
         try:
-            runs += replicates(labels, model.override(changes, base), chosen)
+            ruled = model
+            procedure: Procedure = learn
+            if isinstance(changes.get("rule"), Rule):
+                ruled, procedure = with_rule(model, changes.pop("rule"))
+                if procedure is not learn and any(key.startswith("rule.") for key in changes):
+                    raise SettingError("To vary your own rule, list an object for each setting.")
+            runs += replicates(labels, ruled.override(changes, base), chosen, procedure)
         except CortexsimError as error:
             runs += [Run(labels | {"seed": seed}, error) for seed in chosen]
     faults = [run.model for run in runs if isinstance(run.model, CortexsimError)]
@@ -85,6 +98,14 @@ def replicates(
 ) -> list[Run]:
     """One run of the model for each seed."""
     return [Run({**labels, "seed": s}, model.override({"seed": s}), procedure) for s in seeds]
+
+
+def with_rule(model: Model, rule: Rule) -> tuple[Model, Procedure]:
+    """The model and the procedure that use this Rule object instead of the model's rule."""
+    if not isinstance(rule, Rule):
+        raise SettingError(f"rule must be a Rule, like cs.rules.Hyvarinen(), not {rule!r}.")
+    table = rule_table(rule)
+    return (model.override({"rule": table}), learn) if table else (model, OwnRule(rule))
 
 
 def seed_list(seeds: Seeds, model: Model, cases: int) -> list[int]:
@@ -115,25 +136,41 @@ def _dotted(table: object, prefix: str = "") -> Table:
         raise SettingError("vary must be a table of settings and lists, like rule.alpha = [0, 1].")
     flat: Table = {}
     for key, value in table.items():
-        nested = isinstance(value, Mapping)
+        nested = isinstance(value, Mapping) and not _names_values(f"{prefix}{key}", value)
         flat |= _dotted(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
     return flat
 
 
-def _values(key: str, given: object) -> list[Any]:
+def _names_values(key: str, table: Mapping[str, Any]) -> bool:
+    """Whether the table is like {"mine": graph}, rather than a section like {"alpha": [0, 1]}."""
+    return key == "graph" or any(isinstance(value, Rule) for value in table.values())
+
+
+def named(key: str, given: object) -> dict[Label, Any]:
+    """A setting's values by their labels: the names that were given, or else ones made here."""
     if key in ("seed", "seeds"):
         raise SettingError(
             "Seeds are not varied as a setting. Put seeds = 5 above the first table."
         )
+    if isinstance(given, Mapping) and given:
+        return {str(name): _plain(value) for name, value in given.items()}
     if isinstance(given, np.ndarray):
         given = given.tolist()
     if isinstance(given, str) or not isinstance(given, Sequence) or not given:
         raise SettingError(f"To vary {key}, give a list of its values, not {given!r}.")
-    values = [v.item() if isinstance(v, np.generic) else v for v in given[: MOST_RUNS + 1]]
-    values = [str(value) if isinstance(value, Path) else value for value in values]
-    if len({_label(value) for value in values}) < len(values):
-        raise SettingError(f"A value of {key} is listed twice. To repeat a run, add seeds.")
+    values: dict[Label, Any] = {}
+    for number, value in enumerate(map(_plain, given[: MOST_RUNS + 1]), 1):
+        label = (value.name or "graph") if isinstance(value, nx.Graph) else _label(value)
+        if label in values and not isinstance(value, nx.Graph | Rule):
+            raise SettingError(f"A value of {key} is listed twice. To repeat a run, add seeds.")
+        values[f"{label} #{number}" if label in values else label] = value
     return values
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    return str(value) if isinstance(value, Path) else value
 
 
 def _label(value: Any) -> Label:

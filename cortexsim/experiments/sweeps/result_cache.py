@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from cortexsim._util import atomic
 from cortexsim._util.ownership import OwnFiles
 from cortexsim.errors import StorageError
@@ -54,7 +56,8 @@ class ResultCache:
         for file_name, content in product.files.items():
             with atomic.replacing(place / file_name) as file:
                 file.write(content)
-        atomic.write_text(place / MODEL, job.experiment.model.to_toml(place))
+        settings = {k: v for k, v in job.settings().items() if v not in ("", [], {}, None)}
+        atomic.write_text(place / MODEL, tomli_w.dumps(settings))
         record = {"key": job.key, "version": job.version, "result": digest, "row": product.row}
         atomic.write_text(place / RECORD, json.dumps(record, indent=2))  # This makes it count.
         return product.row | {"folder": f"{RUNS}/{place.name}"}

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,12 +30,33 @@ Case = Mapping[str, Label]
 TITLES = SCALAR_TITLES | {"objective": "Final objective", "steps_run": "Steps run"}
 # The measures that get a chart: the first six of these that apply.
 CHARTED = (
-    *("energy_neighbours", "orientation_difference", "position_distance", "retinotopy"),
+    *("energy_effect", "weight_distance_effect", "orientation_difference", "position_distance"),
+    *("retinotopy", "quantization_error", "topographic_error"),
     *("gabor_r2", "recovered_correlation", "recovered_edges", "kurtosis", "objective"),
 )
+# The values that measures can take. With few seeds, Student's interval would reach past them.
+RANGES = {
+    (0, 1): (
+        *("gabor_r2", "gabor_good_share", "circular_variance", "sparseness", "largest_cosine"),
+        *("basis_correlation_absolute", "phase_modulation", "phase_modulation_chance"),
+        *("recovered_correlation", "recovered_edges", "recovered_edges_chance"),
+        *("topographic_error", "selectivity", "axis_share"),
+    ),
+    (-1, 1): (
+        *("energy_neighbours", "energy_others", "energy_all_pairs", "basis_correlation_signed"),
+        *("retinotopy", "hub_frequency", "hub_kurtosis", "hub_gabor_r2"),
+    ),
+    (0, 90): ("orientation_difference", "phase_difference", "half_bandwidth", "neighbour_angle"),
+    (0, inf): (
+        *("frequency_difference", "position_distance", "wiring_length", "wiring_length_chance"),
+        *("pinwheel_density", "pinwheel_density_noise", "column_spacing", "ring"),
+        *("quantization_error", "steps_run"),
+    ),
+    (-2, inf): ("kurtosis",),
+}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Estimate:
     """A mean over seeds, with Student's 95% interval and his test of whether it is zero.
 
@@ -58,7 +80,7 @@ class Estimate:
         test = stats.ttest_1samp(values, 0)
         return cls(tuple(values), mean, *map(float, (*test.confidence_interval(), test.pvalue)))
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         if self.low is None:
             return f"{self.mean:z.3f} (one seed, so no interval)"
         return f"{self.mean:z.3f} (95% interval {self.low:z.3f} to {self.high:z.3f})"
@@ -122,7 +144,11 @@ class Results:
 
     def estimate(self, measure: str, case: Case) -> Estimate | None:
         """The measure's mean over the case's seeds, or None where it does not apply."""
-        return Estimate.of(list(self.by_seed(measure, case).values()))
+        found = Estimate.of(list(self.by_seed(measure, case).values()))
+        if found is None or found.low is None or found.high is None:
+            return found
+        least, most = next((limits for limits in RANGES if measure in RANGES[limits]), (-inf, inf))
+        return replace(found, low=max(found.low, least), high=min(found.high, most))
 
     def difference(self, measure: str, case: Case, other: Case, its: str = "") -> Estimate | None:
         """The measure in one case less that in another (or `its` measure), paired by seed."""

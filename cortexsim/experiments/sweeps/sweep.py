@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from cortexsim import report
+from cortexsim._util.paths import expanded
 from cortexsim.experiments.runs.model import Model
 from cortexsim.experiments.sweeps.dispatch import execute, publish
+from cortexsim.experiments.sweeps.objects import GraphFiles
 from cortexsim.experiments.sweeps.plan import Seeds, plan
 from cortexsim.experiments.sweeps.results import Results
 from cortexsim.io.opening import PathLike
@@ -25,14 +27,17 @@ def sweep(
 
     Args:
         source: a model, its name, or a model file, which may have `seeds` and a [vary] table.
-        vary: the values of each setting, as in {"rule.alpha": [0.1, 0.9]}.
+        vary: the values of each setting, as in {"rule.alpha": [0.1, 0.9]}. Those of "graph"
+            and "rule" may be objects, and may have names, as in {"graph": {"mine": graph}}.
         seeds: how many, counting from the model's seed, or which; by default one.
         out: gets results.csv, report.html, a figure for each setting and a folder for each run.
         workers: how many of this machine's cores to use; by default all.
         scheduler: the address of a Dask scheduler, to run on its cluster instead.
         progress: show a bar. By default there is one in a terminal or a notebook.
     """
-    results = execute(plan(source, vary, seeds), out, workers, scheduler, progress)
+    results = execute(
+        plan(source, vary, seeds, GraphFiles(expanded(out))), out, workers, scheduler, progress
+    )
     varied = [name for name in results.settings if len({row[name] for row in results.rows}) > 1]
     figures = {setting: results.figure(setting) for setting in varied}
     publish(results.folder, report.study_files("sweep.html", figures, results=results))
