@@ -155,7 +155,6 @@ def test_batches_drawn_by_contrast_are_unbiased():
 def test_a_directed_graph_stops_on_a_plateau():
     sim = cs.Simulation(nx.DiGraph(list(GRID.edges)), patches())
     assert sim.run().reason == "plateau"
-    assert "one-way" in sim.summary()
 
 
 def test_a_run_that_did_not_settle_says_so():

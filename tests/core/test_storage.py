@@ -186,7 +186,11 @@ def test_a_version_1_file_opens_whole():
     with np.load(VERSION_1) as plain:
         np.testing.assert_allclose(sim.filters, plain["filters"], atol=1e-12)
     assert nx.utils.graphs_equal(sim.graph, twin.graph)
-    assert (sim.steps, sim.changes, sim.rule) == (5, [(3, "lesioned 1 neuron")], twin.rule)
+    assert (sim.steps, sim.changes, sim.rule) == (
+        5,
+        [(3, "lesioned 1 neuron")],
+        cs.rules.Santana(0.9),
+    )
     assert sim.alive.tolist() == [True, True, True, False]
     assert sim.monitors["weights"].steps.tolist() == [0, 2, 4]
     np.testing.assert_allclose(sim.stimuli.samples, twin.stimuli.samples, atol=1e-4)
