@@ -154,6 +154,13 @@ def test_a_sweep_of_objects_is_cached_by_their_content(tiny, tmp_path, no_pages)
     assert [swept(0.5, 12).reused, swept(0.6, 12).reused, swept(0.5, 11).reused] == [4, 2, 2]
 
 
+def test_retinotopic_sheets_are_judged_by_adjacent_angles(tmp_path):
+    model = Model.load("cortex").override({"steps": 2, "stimuli.patch": 6})
+    results = compare("grid:12x12", model, 1, out=tmp_path, **FEW)
+    assert results.statistic.measure == "neighbour_angle"
+    assert results.tests["grid:12x12"]["degrees"].p is not None
+
+
 def test_prototypes_are_judged_by_their_distance(tiny, tmp_path, no_pages):
     results = compare("grid:4x4", tiny.override({"rule": "kohonen"}), 1, out=tmp_path, **FEW)
     assert results.statistic.measure == "weight_distance_effect"

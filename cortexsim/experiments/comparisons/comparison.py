@@ -55,7 +55,6 @@ class Comparison(Results):
     conditions: list[Condition]
     ladders: dict[str, list[Rung]]
     matching: str
-    retinotopic: bool
 
     @property
     def statistic(self) -> Statistic:
@@ -212,7 +211,6 @@ def compare(
     has_alpha = procedure is learn and model.table["rule"]["name"] == "santana"
     coupled = matching(model, listed, checks.flag("match", match), has_alpha)
     model = model.override(common_sizes(model, max(len(each.graph) for each in listed)))
-    retinotopic = bool(model.table["stimuli"].get("retinotopic"))
 
     def runs_of(name: str, case: str, specs: Mapping[int, str]) -> list[Run]:
         runs = []
@@ -223,8 +221,7 @@ def compare(
 
     def compared(results: Results) -> Comparison:
         shared = {field.name: getattr(results, field.name) for field in fields(results)}
-        own: dict[str, Any] = {"matching": coupled.words, "retinotopic": retinotopic}
-        return Comparison(**shared, conditions=listed, ladders=ladders, **own)
+        return Comparison(**shared, conditions=listed, ladders=ladders, matching=coupled.words)
 
     def next_rungs(results: Results) -> list[Run]:
         return [

@@ -101,6 +101,7 @@ def perform(job: Job, threads: int, stimuli: Shared) -> Product:
         "neurons": len(sim.graph),
         "coupling": sim.rule.coupling(Wiring.of(sim.graph)),
         "alpha": sim.rule.alpha if isinstance(sim.rule, Santana) else None,
+        **({} if sim.centres is None else {"retinotopic": True}),
         "stopped": sim.outcome.reason,
         "steps_run": sim.steps,
         "objective": sim.objective,

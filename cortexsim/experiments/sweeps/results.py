@@ -34,13 +34,18 @@ CHARTED = (
     *("retinotopy", "quantization_error", "topographic_error"),
     *("gabor_r2", "recovered_correlation", "recovered_edges", "kurtosis", "objective"),
 )
+CHARTED_FOR_SHEETS = (
+    *("neighbour_angle", "selectivity", "column_spacing", "pinwheel_density", "monocular_share"),
+    *("chromatic_share", "direction_share", "gabor_r2", "objective"),
+)
 # The values that measures can take. With few seeds, Student's interval would reach past them.
 RANGES = {
     (0, 1): (
         *("gabor_r2", "gabor_good_share", "circular_variance", "sparseness", "largest_cosine"),
         *("basis_correlation_absolute", "phase_modulation", "phase_modulation_chance"),
         *("recovered_correlation", "recovered_edges", "recovered_edges_chance"),
-        *("topographic_error", "selectivity", "axis_share"),
+        *("topographic_error", "selectivity", "axis_share", "left_share"),
+        *("monocular_share", "chromatic_share", "direction_share"),
     ),
     (-1, 1): (
         *("energy_neighbours", "energy_others", "energy_all_pairs", "basis_correlation_signed"),
@@ -111,6 +116,11 @@ class Results:
         return [row for row in self.rows if row["status"] == "failed"]
 
     @property
+    def retinotopic(self) -> bool:
+        """Whether each neuron had a window of its own."""
+        return any("retinotopic" in row for row in self.rows)
+
+    @property
     def cases(self) -> list[Case]:
         return [dict(case) for case in self._rows_by_case]
 
@@ -170,7 +180,8 @@ class Results:
 
     def figure(self, setting: str) -> "Figure | None":
         """`plot` for each of the main measures, if any applies."""
-        names = [name for name in CHARTED if name in self.measures][:6]
+        charted = CHARTED_FOR_SHEETS if self.retinotopic else CHARTED
+        names = [name for name in charted if name in self.measures][:6]
         lines = {TITLES[name]: self._lines(name, setting) for name in names}
         return plot.setting_panels(lines, setting) if lines else None
 
