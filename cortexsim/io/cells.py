@@ -12,6 +12,11 @@ from cortexsim.errors import DataError
 BLANK = frozenset(["", "-", "–", "—", "."])
 SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 SUMMARY = re.compile(r"(grand |row |column )?(totals?|sum|mean|average):?", re.IGNORECASE)
+# These could also be names, and so count only below a summary.
+STATISTIC = re.compile(
+    r"(s\.?d|st(an)?d(ard)?\.? ?(dev|err)?\w*|sem?|var(iance)?|min\w*|max\w*|median|n|count)[.:]?",
+    re.IGNORECASE,
+)
 
 _MISSING = BLANK | {"nan", "na", "n/a", "null", "none"}
 # Thousands are also set apart by spaces and apostrophes; typesetting has its own minus and point.

@@ -19,6 +19,7 @@ from cortexsim._util import limits
 from cortexsim.errors import DataError
 from cortexsim.io import table_files
 from cortexsim.io.cells import (
+    STATISTIC,
     SUMMARY,
     decimal_mark,
     is_number,
@@ -215,7 +216,7 @@ class Table:
                 table = table.without(np.array([row == own for row in rows]), "repeated headers")
         table = table.without(range(min(start - (header is not None), len(table))), "title lines")
         end = len(table)
-        while end > max(len(table) - 5, 1) and table._is_footer(end - 1):
+        while end > max(len(table) - 8, 1) and table._is_footer(end - 1):
             end -= 1
         table = table.without(range(end, len(table)), "closing totals and remarks")
         if not table.rows:
@@ -272,7 +273,9 @@ class Table:
         kinds = [kind_of(cell) for cell in filled]
         if self.width == 1 or (first in self.headings and "total" not in first.lower()):
             return False
-        if SUMMARY.fullmatch(first) and first != "SUM":  # the supramammillary nucleus
+        above = (self.row(j)[0] for j in range(max(k - 7, 0), k))
+        is_statistic = STATISTIC.fullmatch(first) and any(map(SUMMARY.fullmatch, above))
+        if is_statistic or (SUMMARY.fullmatch(first) and first != "SUM"):  # SUM is a nucleus.
             return all(kind_of(cell) != "text" or SUMMARY.fullmatch(cell) for cell in others)
         if kinds == ["number"] and 2 < len(cells) <= self.width:
             column = np.nan_to_num(self.numbers([len(cells) - 1])[: k + 1, 0], posinf=0, neginf=0)

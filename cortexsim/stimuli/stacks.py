@@ -32,6 +32,11 @@ def as_stack(array: np.ndarray, name: str, axis: int | None, matlab: bool = Fals
                 f"{name} has the shape {array.shape}, with no axis of up to 4 colours. "
                 "Give a stack of shape (images, height, width)."
             )
+    if stack.shape[3:] == (2,) and np.ptp(stack[..., 1]):  # A constant one is an alpha channel.
+        raise DataError(
+            f"{name} has the shape {array.shape}, so each image has two planes. Give a stack of "
+            "shape (images, height, width); for stereo pairs, each left image and then its right."
+        )
     return stack
 
 

@@ -278,3 +278,11 @@ def test_other_labs_files():
     assert np.shape(read_images(REAL_DATA / "wildlife")) == (13, 256, 512)
     with pytest.raises(DataError, match=r"placeholder_imk00031\.iml is empty"):
         read("placeholder_imk00031.iml")
+
+
+def test_the_second_eye_of_a_stack_of_pairs_is_not_taken_for_an_alpha_channel():
+    pairs = np.random.default_rng(0).random((2, 2, 20, 30))
+    with pytest.raises(DataError, match="two planes"):
+        read_images(pairs)
+    pairs[:, 1] = 1
+    np.testing.assert_array_equal(read_images(pairs), pairs[:, 0])

@@ -62,6 +62,7 @@ def read(folder, text, **options):
         table(above="".join(f"Setting {k}: on\n" for k in range(3)) + "a,b,c\n"),
         table("target,{a},{b},{c}"),
         table("{pet},{a},{b},{c}", "name,400,410,420\n", "Total,1,2,3\n"),
+        table("{pet},{a},{b},{c}", "name,a,b,c\n", "Mean,0,0,0\nStd Dev,1,1,1\nMax,2,2,2\n"),
         table("{kind},{a},{b},{c}", "# Label,a,b,c\n"),
         table("{a},{shuffled},{b},{c},{kind}", "a,cell_id,b,c,class\n"),
     ],

@@ -367,3 +367,9 @@ def test_published_details():
     assert (len(cook), cook.size(), cook.size("weight")) == (454, 4879, 28113)
     assert len(real("cat.mat", variable="CIJctx")) == 52
     assert describe(real("cortex_5124.surf.gii")).components == (2562, 2562)
+
+
+@pytest.mark.parametrize("kind", [nx.MultiGraph, nx.MultiDiGraph])
+def test_parallel_edges_in_adjacency_json_add_up(tmp_path, kind):
+    (tmp_path / "a.json").write_text(json.dumps(nx.adjacency_data(kind([(0, 1), (0, 1), (1, 2)]))))
+    assert list(read(tmp_path / "a.json").edges(data="weight")) == [(0, 1, 2), (1, 2, 1)]

@@ -167,6 +167,9 @@ TRIANGLE = "0,1,1,1\n0,0,1,1\n0,0,0,1\n0,0,0,0\n"
         ("pre,post,chemical,gap\nA,B,1,\nB,C,2,7\n", "weight", "chemical", 3),
         ("pre,post,distance\nA,B,10\nB,C,20\n", "weight", "none", 2),
         ("pre,post,layer\nA,B,4\nB,C,6\n", "weight", "none", 2),
+        ("1,2,5,a\n2,3,1,b\n3,1,2,c\n", "form", "edges", 8),
+        ("1,2,5,a\n2,3,1,b\n3,1,2,c\n", "form", "matrix", 20),
+        ("pre,post,n,cell\nA,B,1,PV inhibitory\nB,C,2,pyramidal\n", "sign", "none", 3),
         ("A,B,1,5\nB,C,2,6\nC,A,3,7\n", "weight", "3", 6),
         ("A;B;1,500\nB;C;2\n", "decimal", "comma", 3.5),
         ("A;B;1,500\nB;C;2\n", "decimal", "point", 1502),
@@ -209,6 +212,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(write, text, option, valu
         ("pre,post\nA,B\nV1, left,A\n", "Line 3 .* 3 cells"),
         ("pre,post,n,sign\nA,B,1,+\nB,C,2,?\n", "Line 3 .* sign=none"),
         ("pre,post,n,sign\nA,B,-1,+\nB,C,2,-\n", "Line 2 .* sign=none"),
+        ("pre,post,n,class\nA,B,1,E\nB,C,2,I\nC,A,3,\n", "Line 4 .* sign=none"),
         ("post,type,n\nA,chemical,1\nB,chemical,2\n", "source=COLUMN"),
         ("% bip unweighted\n1 1\n1 2\n2 1\n", "bipartite"),
         ("digraph G {\n A -> B;\n}\n", "not read"),
@@ -241,7 +245,23 @@ def test_two_different_directions_are_two_arcs_and_cannot_be_undirected(write):
         read(write("0,1\n5,0\n"), directed=False)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1,0,V1\n3,0,4,9/46d\n0,6,0,MT\n",
+        "MT,9/46d,V1,\n0,1,0,V1\n4,0,3,9/46d\n0,6,0,MT\n",
+        ",v1,9/46D,mt\nV1,0,1,0\n9/46d,3,0,4\nMT,0,6,0\n",
+        '"V1" "X9.46d" "MT"\n"V1" 0 1 0\n"9/46d" 3 0 4\n"MT" 0 6 0\n',
+        "Columns project to rows\n,V1,9/46d,MT\nV1,0,3,0\n9/46d,1,0,6\nMT,0,4,0\n",
+    ],
+)
+def test_a_matrix_s_names_may_stand_on_the_right_or_be_respelt(write, text):
+    expected = {("V1", "9/46d"): 1, ("9/46d", "V1"): 3, ("9/46d", "MT"): 4, ("MT", "9/46d"): 6}
+    assert arcs(read(write(text))) == expected
+
+
 def test_nodes_are_not_mistaken_for_totals_or_remarks(write):
+    assert len(read(write(",A,B,C,D\nA,1,-1,0,0\nB,-1,2,-1,0\nC,0,-1,1,0\nD,0,0,0,0\n"))) == 4
     assert len(read(write(",A,B,C,SUM\nA,0,1,0,1\nB,0,0,2,2\nC,3,0,0,1\nSUM,3,1,2,0\n"))) == 4
     assert len(read(write(CLEAN + "SUM,A,1\n"))) == 4
     assert len(read(write(CLEAN + "\nleft V1,left V2,1\n"))) == 5
@@ -254,6 +274,9 @@ def test_nodes_are_not_mistaken_for_totals_or_remarks(write):
         ("Polarity", "+", "-"),
         ("type", "Excitatory", "Inhibitory"),
         ("class", "E", "I"),
+        ("type", "1", "-1"),
+        ("Effect", "positive", "negative"),
+        ("response", "EPSP", "IPSP"),
         ("inhibitory", "0", "1"),
         ("is_excitatory", "TRUE", "FALSE"),
     ],
@@ -299,6 +322,16 @@ def test_too_many_edges_are_refused_before_the_text_is_decoded(write, monkeypatc
     monkeypatch.delattr(table_files, "decode")
     with pytest.raises(LimitError, match="edges is past the limit"):
         read(write("A,B\n" * 2000))
+
+
+def test_too_many_nodes_are_refused_from_some_of_the_rows(write, monkeypatch):
+    monkeypatch.setitem(limits.LIMITS, "neurons", 100)
+    with pytest.raises(LimitError, match=r"^400 neurons .* at least"):
+        read(write("".join(f"a{k},b{k},1\n" for k in range(2000))))
+    assert (
+        len(read(write("".join(f"a{k % 50},b{k % 50},1\n" for k in range(2000))), directed=True))
+        == 100
+    )
 
 
 @pytest.mark.parametrize("cell", ["#DIV/0!", "=2*3"])

@@ -65,7 +65,7 @@ def make_way(folder: Path, model: Model, overwrite: bool) -> tuple[OwnFiles, lis
     earlier = [name for name in own.present() if name not in spared]
     names = [name for name in (MODEL, *planned(model), *earlier) if name not in spared]
     for source in model.inputs:
-        if _same(source, folder):
+        if _same(source, folder) and folder.is_dir():
             raise StorageError(
                 f"The run takes its images from {folder}, so its own pictures would count as "
                 "images next time. Choose another folder, or one inside it."

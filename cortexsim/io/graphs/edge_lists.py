@@ -55,6 +55,11 @@ def from_edge_list(table: Table, request: Request) -> Records:
     table = _without_wormatlas_extras(_with_attributes_as_columns(table))
     names = synapses.column_names(table)
     used = ends = _ends(table, names, request)
+    if (stride := len(table) // (2 * limits.LIMITS["neurons"])) > 2:
+        # Some rows usually show that there are too many nodes, long before all are split.
+        some = replace(table, rows=table.rows[::stride])
+        count = len({*some.column(ends[0]), *some.column(ends[1])})
+        limits.require_within("neurons", count, f"{request.path} has at least so many. Use fewer.")
     cells, both, marks = table.cells[:, ends], None, table.cells[:, min(ends) + 1]
     arrows = set(marks) if abs(ends[1] - ends[0]) == 2 else {""}
     # Under a heading, a dash is a sign or a gap.

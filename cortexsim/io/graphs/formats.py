@@ -153,13 +153,13 @@ def _gml(data: bytes) -> Network:
 
 def _json(data: bytes) -> Network:
     content = json.loads(data)
-    content = content | {"multigraph": True} if isinstance(content, dict) else {}
+    content = content if isinstance(content, dict) else {}
     if "adjacency" in content:  # An undirected edge is listed from both its ends.
-        return _from_networkx(nx.adjacency_graph(content | {"multigraph": False}))
+        return _from_networkx(nx.adjacency_graph(content, multigraph=False))
     key = "links" if "links" in content else "edges"
     if not {"nodes", key} <= content.keys():
         raise ValueError('node-link JSON has "nodes", and "edges" or "links"')
-    graph = nx.node_link_graph(content, directed=True, edges=key)
+    graph = nx.node_link_graph(content | {"multigraph": True}, directed=True, edges=key)
     if len(graph) != len(content["nodes"]):
         raise ValueError('each node needs an "id" of its own, by which the edges name it')
     nodes, edges, attributes = _from_networkx(graph)

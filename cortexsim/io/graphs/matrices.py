@@ -16,6 +16,7 @@ from cortexsim.io.tables import Table
 
 _TOO_MANY_FOR_CHANCE = 4  # Fewer edges than this may well all fall on one side of the diagonal.
 _SIDE = re.compile(r"\b(row|column)s?\s*(?:are|is|=|:)\s*(?:the )?([\w-]+)", re.IGNORECASE)
+_SENDING_SIDE = re.compile(r"\b(row|column)s? (?:send|project)s?\b", re.IGNORECASE)
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 
@@ -49,7 +50,7 @@ def _frame(rows: list[list[str]], left: int, request: Request) -> tuple[int, lis
     is_short = len(header) < len(below[0])
     if left == 1 and header[0] in names and (is_short or not is_number(header[0])):
         header = ["", *header]  # R, and typists, leave the corner out.
-    shared = len(names.intersection(header[left:]))
+    shared = len(set(map(str.casefold, names)) & set(map(str.casefold, header[left:])))
     fits = 2 * shared >= min(len(names), len(header[left:]))
     fits &= is_evident or entries.count("text") <= entries.count("number")
     return shared * (fits and (request.header or not any(map(is_number, header[:left])))), header
@@ -58,14 +59,15 @@ def _frame(rows: list[list[str]], left: int, request: Request) -> tuple[int, lis
 def from_unlabelled(table: Table, request: Request) -> Records | None:
     """A matrix with names on one side at most, unless the table's body is a list of edges."""
     left = int(table.kinds[0] == "text" or table.headings[:1] == [""])
-    width, first = table.width - left, table.row(0)
+    right = not left and _has_names_on_the_right(table)
+    width, first = table.width - left - right, table.row(0)
     is_open = request.header is None and not table.headings
     if is_numbered := is_open and len(table) == width + 1 > 3 and is_numbering(first):
         table = table.below(1, first, 0)  # as pandas numbers its columns
     n = len(table)
     # A narrow table of noughts and ones is a matrix with rows missing.
     is_binary = width > 2 and n > 1 and all(set(row) <= set("01\t ") for row in table.rows)
-    fits = (n == width > 1 or width > 4 or is_binary) and "text" not in table.kinds[left:]
+    fits = (n == width > 1 or width > 4 or is_binary) and "text" not in table.kinds[left:][:width]
     has_weights = width < 5 and any(map(vocabulary.is_weight, table.headings))
     if request.form is None and (has_weights or not fits):
         return None
@@ -74,16 +76,24 @@ def from_unlabelled(table: Table, request: Request) -> Records | None:
             f"The first row and column of {request.path} count upwards, so they may be the "
             "nodes' numbers or weights. Add header=true or header=false."
         )
-    if request.form is None and n == width < 5 and not left and _may_be_edges(table, is_numbered):
+    is_unnamed = request.form is None and not left and not (right and table.headings)
+    if is_unnamed and n == width < 5 and _may_be_edges(table.numbers(range(n)), is_numbered):
         raise DataError(
             f"The {n} columns of numbers in {request.path} may be a matrix or a list of edges. "
             "Add form=matrix or form=edges."
         )
-    return from_body(table, left, request)
+    return from_body(table, left, request, right=right)
 
 
-def _may_be_edges(table: Table, is_numbered: bool) -> bool:
-    values = table.numbers(range(table.width))
+def _has_names_on_the_right(table: Table) -> bool:
+    """Whether a square of numbers is followed by a name for each row, and not an edge's type."""
+    n = len(table)
+    if n < 3 or table.kinds[n:] != ["text"] or len(names := set(table.column(n))) < n:
+        return False
+    return not table.headings or not names.isdisjoint(table.headings)
+
+
+def _may_be_edges(values: np.ndarray, is_numbered: bool) -> bool:
     ends, diagonal = values[:, :2], values.diagonal()
     is_symmetric = (values == values.T).all() and len(set(diagonal)) == 1
     is_typical = not diagonal.any() or is_symmetric or np.isin(values, (0, 1)).all()
@@ -92,32 +102,43 @@ def _may_be_edges(table: Table, is_numbered: bool) -> bool:
 
 
 def from_body(
-    table: Table, left: int, request: Request, corner: str = "", banner: str = ""
+    table: Table,
+    left: int,
+    request: Request,
+    corner: str = "",
+    banner: str = "",
+    right: bool = False,
 ) -> Records:
-    """The matrix whose entries start at column `left`. `banner` heads its columns' names."""
+    """The matrix whose entries start at column `left`. `banner` heads its columns' names.
+
+    The rows' names come before the entries or, with `right`, after them.
+    """
     request.refuse_all_but("a matrix", "senders form header decimal sheet")
-    down, notes = table.column(left - 1) if left else [], list(table.notes)
+    stop, notes = table.width - right, list(table.notes)
+    down = table.column(left - 1 if left else stop) if left or right else []
     known = set(down)
     spare = [
         k
-        for k, name in enumerate(table.headings[left:], left)
+        for k, name in enumerate(table.headings[left:stop], left)
         if down and (not name or name not in known)
         if table.kinds[k] == "text" or SUMMARY.fullmatch(name) or not (name or any(table.column(k)))
     ]
     if spare:
         notes.append(f"Left out columns of remarks or totals: {listing(k + 1 for k in spare)}.")
-    columns = [k for k in range(left, table.width) if k not in spare]
+    columns = [k for k in range(left, stop) if k not in spare]
     across, values = [table.headings[k] for k in columns if table.headings], table.numbers(columns)
     # Whatever they are called, a last row and column of totals are known by adding up.
     sides = (np.nan_to_num(side, posinf=0, neginf=0) for side in (values, values.T))
     adds_up = (np.allclose(side[:-1].sum(0), side[-1], rtol=0.01, atol=0) for side in sides)
-    if len(down) > 3 and down[-1:] == across[-1:] and all(adds_up):
+    if len(down) > 3 and down[-1:] == across[-1:] and values[-1].any() and all(adds_up):
         notes.append(f"Left out the row and the column {down[-1]!r}, which sum up the others.")
         table = replace(table, rows=table.rows[:-1], lines=table.lines[:-1])
         values, down, across, columns = values[:-1, :-1], down[:-1], across[:-1], columns[:-1]
     if across and is_numbering(down) and known.isdisjoint(across):  # as R numbers its rows
         down = []
-    labels, places = _names(down, across, values.shape, request)
+    if (respelt := _spelt_as(down, across)) != across:
+        notes.append("The columns' names were taken for the rows', which are spelt nearly alike.")
+    labels, places = _names(down, respelt, values.shape, request)
     if not np.isfinite(values).all():
         _fill_gaps(values, table, columns, np.arange(len(table))[:, None] != places)
     limits.require_memory(8 * len(labels) ** 2, f"Reading {request.path}", "Use an edge list.")
@@ -125,12 +146,23 @@ def from_body(
     square[: len(table), places] = values
     # The corner names the rows first, as in "post \ pre".
     said = [("row", end) for end in vocabulary.ends_named(corner)]
-    for side, text in [("column", banner), *_SIDE.findall(" ".join(table.remarks.values()))]:
+    remarks = _SENDING_SIDE.sub(r"\1 is source", " ".join(table.remarks.values()))
+    for side, text in [("column", banner), *_SIDE.findall(remarks)]:
         said += [(side.lower(), end) for end in vocabulary.ENDS if vocabulary.names_only(end, text)]
     senders = "columns" if said[:1] in ([("row", "target")], [("column", "source")]) else "rows"
     records = from_matrix(square, labels, request, senders)
     records.notes += notes
     return records
+
+
+def _spelt_as(down: list[str], across: list[str]) -> list[str]:
+    """The columns' names as the rows have them, if all differ only in case or by R's changes."""
+    # R turns 9/46d into X9.46d.
+    spellings = {re.sub(r"\W", ".", re.sub(r"^(?=\d)", "x", n.casefold())): n for n in down}
+    spellings |= {name.casefold(): name for name in down}
+    spellings |= {name: name for name in down}
+    respelt = [spellings.get(name) or spellings.get(name.casefold(), "") for name in across]
+    return respelt if sorted(respelt) == sorted(down) else across
 
 
 def _fill_gaps(values: np.ndarray, table: Table, columns: list[int], between: np.ndarray) -> None:

@@ -101,10 +101,7 @@ def _sign_column(names: list[str], said: dict[int, set[str]], request: Request) 
         k
         for k, values in said.items()
         if values != {""} and "target" not in vocabulary.ends_named(names[k])  # Senders set it.
-        if not vocabulary.SIGN_HEADINGS.isdisjoint(words(names[k]))
-        or (_flagged(names[k]) and values <= _FLAGS.keys())
-        or any(value.startswith(("inhib", "gaba")) or value == "inh" for value in values)
-        or values in ({"e", "i"}, {"+", "-"})
+        if names[k] != request.weight and _gives_signs(names[k], values - {""})
     ]
     if len(found) > 1:
         raise DataError(
@@ -112,6 +109,17 @@ def _sign_column(names: list[str], said: dict[int, set[str]], request: Request) 
             f"edges' signs. Choose, as in sign={names[found[0]]}, or add sign=none."
         )
     return found[0] if found else None
+
+
+def _gives_signs(heading: str, values: set[str]) -> bool:
+    said = set(words(heading))
+    are_signs = values <= SIGNS.keys() and {SIGNS[value] for value in values} == {1, -1}
+    return bool(
+        said & vocabulary.SIGN_HEADINGS
+        or (_flagged(heading) and values <= _FLAGS.keys())
+        or (are_signs and (said & {"type", "kind", "effect"} or values in ({"e", "i"}, {"+", "-"})))
+        or any(map(vocabulary.INHIBITORY.search, values))
+    )
 
 
 def _flagged(heading: str) -> int:

@@ -31,8 +31,11 @@ DOUBTFUL = _set(
     "layer group class cluster module community hemisphere subject animal dataset session trial"
 )
 SIGN_HEADINGS = _set("sign signs polarity ei")
-SIGNS = dict.fromkeys(_set("+ 1 +1 1.0 e ex exc excitatory excitation positive pos"), 1)
-SIGNS |= dict.fromkeys(_set("- − -1 −1 -1.0 i in inh inhibitory inhibition negative neg"), -1)
+SIGNS = dict.fromkeys(_set("+ 1 +1 1.0 e ex exc excitatory excitation epsp epsc positive pos"), 1)
+SIGNS |= dict.fromkeys(
+    _set("- − -1 −1 -1.0 i in inh inhibitory inhibition ipsp ipsc negative neg"), -1
+)
+INHIBITORY = re.compile(r"\binhib|^gaba|^(inh|ips[pc])$")
 _GAP_JUNCTION = re.compile(
     r"(is )?(electric(al)?|elec|gap|gj|ej)( ?(junction|jn|synapse|weight)s?)?"
 )
