@@ -16,6 +16,7 @@ from pathlib import Path
 import networkx as nx
 
 from cortexsim._util import checks
+from cortexsim._util.paths import PathLike, expanded
 from cortexsim.errors import GraphError
 from cortexsim.topology.catalogue import GENERATORS, TRANSFORMS
 from cortexsim.topology.reading import read
@@ -56,7 +57,7 @@ class _Spec:
         return spec
 
 
-def build(spec: str | os.PathLike[str], seed: int = 0) -> nx.Graph:
+def build(spec: PathLike, seed: int = 0) -> nx.Graph:
     """The graph that a spec describes, such as "grid:12x12,radius=2" or "worm.csv+shuffle".
 
     `seed` feeds random generators and the shuffle, unless the spec has its own seed=.
@@ -78,24 +79,24 @@ def spec_files(spec: str) -> list[Path]:
     if not parsed.is_file:
         return []
     extra = [parsed.options[key] for key in _FILE_OPTIONS if key in parsed.options]
-    return [_path(text) for text in (parsed.source, *extra)]
+    return [expanded(text) for text in (parsed.source, *extra)]
 
 
-def absolute_spec(spec: str, base: str | os.PathLike[str]) -> str:
+def absolute_spec(spec: str, base: PathLike) -> str:
     """The spec with its relative paths taken from the folder `base`."""
     return relocated_spec(spec, lambda path: Path(base).absolute() / path)
 
 
-def relocated_spec(spec: str, move: Callable[[Path], str | os.PathLike[str]]) -> str:
+def relocated_spec(spec: str, move: Callable[[Path], PathLike]) -> str:
     """The spec with each of its `spec_files` replaced by `move(file)`."""
     parsed = _parse(spec)
     if not parsed.is_file:
         return str(parsed)
     options = {
-        key: os.fspath(move(_path(text))) if key in _FILE_OPTIONS else text
+        key: os.fspath(move(expanded(text))) if key in _FILE_OPTIONS else text
         for key, text in parsed.options.items()
     }
-    return str(_Spec(os.fspath(move(_path(parsed.source))), options, parsed.transforms))
+    return str(_Spec(os.fspath(move(expanded(parsed.source))), options, parsed.transforms))
 
 
 def with_options(spec: str, **options: object) -> str:
@@ -109,7 +110,7 @@ def with_options(spec: str, **options: object) -> str:
     return str(dataclasses.replace(parsed, options=parsed.options | given))
 
 
-def _parse(spec: str | os.PathLike[str]) -> _Spec:
+def _parse(spec: PathLike) -> _Spec:
     if isinstance(spec, os.PathLike):
         return _Spec(os.fspath(spec), {}, ())
     if not isinstance(spec, str) or not spec.strip() or len(spec) > 4096:
@@ -135,14 +136,9 @@ def _options(text: str) -> dict[str, str]:
 
 
 def _read(source: str, options: dict[str, str]) -> nx.Graph:
-    arguments: dict = dict(options)
-    for key, text in options.items():
-        checks.choice("option of a graph file", key, _parameters(read)[1:])
-        if key in _FILE_OPTIONS:
-            arguments[key] = _path(text)
-        elif key == "directed":
-            arguments[key] = _literal(text)
-    return read(_path(source), **arguments)
+    known = _parameters(read)[1:]
+    given: dict = {checks.choice("option of a graph file", k, known): v for k, v in options.items()}
+    return read(source, **given)
 
 
 def _generate(parsed: _Spec, options: dict[str, str], seed: int) -> nx.Graph:
@@ -201,7 +197,3 @@ def _literal(text: str) -> object:
 
 def _unquoted(text: str) -> str:
     return text[1:-1] if re.fullmatch(r'"[^"]*"', text) else text.strip()
-
-
-def _path(text: str) -> Path:
-    return Path(os.path.expanduser(text))  # noqa: PTH111 (a shell leaves ~ alone after "=")
