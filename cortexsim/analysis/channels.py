@@ -95,19 +95,26 @@ class MixedTest(nulls.NullTest):
 
 
 def eye_preferences(fields: np.ndarray, patch_shape: Shape) -> Eyes:
-    """Ocular dominance, disparity and the match of orientations, for a left and a right eye."""
+    """Ocular dominance, disparity and the match of orientations, for a left and a right eye.
+
+    Examples:
+        >>> groups = cs.analysis.eye_preferences(sheet.map.basis, sheet.map.patch_shape).groups
+    """
 
     def measure(images: np.ndarray) -> np.ndarray:
         left, right = (images**2).sum(axis=(2, 3)).T
         transform, waves = spectra(images)
         turns = mean_turn(np.abs(transform) ** 2, waves)
         mismatch = np.degrees(np.abs(np.angle(turns[:, 0] * turns[:, 1].conj()))) / 2
-        # The disparity is the sideways shift at which the two patterns correlate best.
+        # The disparity is the sideways shift at which the two patterns correlate best, up to
+        # half a patch.
         size = 2 * images.shape[3]
         lines = fft.rfft(images, size)
         shared = (lines[:, 1] * lines[:, 0].conj()).sum(axis=1)
-        best = fft.irfft(shared, size * STEPS_PER_PIXEL).argmax(axis=1) / STEPS_PER_PIXEL
-        return np.c_[left - right, (best + size / 2) % size - size / 2, mismatch]
+        most = images.shape[3] * STEPS_PER_PIXEL // 2
+        shifts = np.arange(-most, most + 1)
+        best = fft.irfft(shared, size * STEPS_PER_PIXEL)[:, shifts].argmax(axis=1)
+        return np.c_[left - right, shifts[best] / STEPS_PER_PIXEL, mismatch]
 
     dominance, *paired = for_each_field(measure, _images(fields, patch_shape, 2, "two eyes")).T
     disparity, mismatch = np.where(np.abs(dominance) <= MONOCULAR, paired, np.nan)
@@ -124,7 +131,12 @@ def ocular_groups(dominance: np.ndarray) -> tuple[float, ...]:
 
 
 def colour_preferences(fields: np.ndarray, patch_shape: Shape) -> Colours:
-    """How chromatic each field of red, green and blue is, and which colours it opposes."""
+    """How chromatic each field of red, green and blue is, and which colours it opposes.
+
+    Examples:
+        >>> red = np.hstack([sim.basis, 0 * sim.basis, 0 * sim.basis])
+        >>> index = cs.analysis.colour_preferences(red, sim.stimuli.patch_shape).index  # 2/3
+    """
 
     def measure(images: np.ndarray) -> np.ndarray:
         red_green, blue_yellow = (OPPONENTS @ images.reshape(len(images), 3, -1)).swapaxes(0, 1)
@@ -137,7 +149,12 @@ def colour_preferences(fields: np.ndarray, patch_shape: Shape) -> Colours:
 
 
 def motion_preferences(fields: np.ndarray, patch_shape: Shape) -> Motion:
-    """The direction in which each field drifts from frame to frame, and how much it prefers it."""
+    """The direction in which each field drifts from frame to frame, and how much it prefers it.
+
+    Examples:
+        >>> frozen = np.hstack([sim.basis] * 3)
+        >>> index = cs.analysis.motion_preferences(frozen, sim.stimuli.patch_shape).index  # 0
+    """
 
     def measure(images: np.ndarray) -> np.ndarray:
         transform, waves = spectra(images)

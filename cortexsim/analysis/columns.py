@@ -78,7 +78,12 @@ class Rings:
 
 
 def map_spectrum(values: ArrayLike, graph: Sheet, seed: int = 0) -> Spectrum:
-    """The spectrum of (neurons,) real values, such as ocular dominance, or of exp(2iθ)."""
+    """The spectrum of (neurons,) real values, such as ocular dominance, or of exp(2iθ).
+
+    Examples:
+        >>> found = cs.analysis.map_spectrum(sheet["eyes"].dominance, sheet.map.graph)
+        >>> spacing = found.column_spacing
+    """
     values = np.asarray(values)
     known = np.isfinite(values)
     rings, rng = Rings(Raster.of(graph).among(known)), nulls.generator(seed)

@@ -2,21 +2,23 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cortexsim._util import checks
+from cortexsim._util import checks, threads
 from cortexsim.analysis.brief import Brief
 from cortexsim.errors import CortexsimError, DataError
+from cortexsim.stimuli.layout import Layout
+from cortexsim.stimuli.whitening import Whitening
 from cortexsim.topology.wiring import Wiring
 
 if TYPE_CHECKING:
     from cortexsim.simulation import Simulation
 
-PROBED_PAIRS, PROBE_SCENES = 300, 4000
+PROBED_PAIRS, PROBE_SCENES = 300, 3000
 
 
 class NotApplicable(CortexsimError):
@@ -45,6 +47,10 @@ class CorticalMap(Brief):
         drives: (probed neurons, scenes), responses that stand in for `samples` on such a sheet.
         changes: (step, description) of each event so far.
         scotoma: (x, y, radius) of a blind spot in the scene, or None.
+        whitening: of the stimuli, through which untrained weights are made for comparison.
+
+    Examples:
+        >>> before = cs.analysis.CorticalMap.of(sim)
     """
 
     graph: nx.Graph
@@ -58,11 +64,12 @@ class CorticalMap(Brief):
     planted: nx.Graph | None = None
     alive: np.ndarray = None  # type: ignore[assignment]
     competitive: bool = False
-    layout: Any = None
+    layout: Layout | None = None
     centres: np.ndarray | None = None
     drives: np.ndarray | None = None
     changes: tuple[tuple[int, str], ...] = ()
     scotoma: tuple[float, float, float] | None = None
+    whitening: Whitening | None = None
 
     def __post_init__(self) -> None:
         for name in ("weights", "filters", "basis"):
@@ -93,15 +100,17 @@ class CorticalMap(Brief):
             *(source.graph, source.weights, source.filters, source.basis, stimuli.patch_shape),
             alive=source.alive,
             competitive=source.rule.drive == "distance",
-            layout=getattr(stimuli, "layout", None),
-            centres=getattr(source, "centres", None),
+            layout=stimuli.layout,
+            centres=source.centres,
             changes=tuple(source.changes),
-            scotoma=getattr(getattr(stimuli, "viewing", None), "scotoma", None),
+            scotoma=stimuli.viewing.scotoma,
+            whitening=stimuli.whitening,
         )
         if not samples:
             return cortex
         if cortex.retinotopic:
-            drives = source.held_out_drives(cortex.probed, PROBE_SCENES).T  # type: ignore
+            with threads.serial_blas():
+                drives = source.held_out_drives(cortex.probed, PROBE_SCENES).T
             note = f"Responses were measured on held-out scenes, in {len(drives):,} neurons."
             return replace(cortex, drives=drives, samples_note=note)
         shown, which = stimuli.held_out, "held-out samples"

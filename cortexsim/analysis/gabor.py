@@ -71,6 +71,10 @@ def fit_gabors(fields: np.ndarray, patch_shape: tuple[int, int] | None) -> Gabor
 
     A fit is good if R² is at least 0.5, and its stripes are neither finer than the pixels can
     show nor so coarse that the field is a round blob with no orientation.
+
+    Examples:
+        >>> fits = cs.analysis.fit_gabors(sim.basis, sim.stimuli.patch_shape)
+        >>> angles = fits.orientation[fits.good]
     """
     images = striped_images(fields, patch_shape, 1)[:, 0]
     height, width = images.shape[1:]

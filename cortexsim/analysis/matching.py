@@ -62,6 +62,10 @@ def recovery(
     """How well (neurons, dims) weights on `graph` found the (sources, dims) true unmixing rows.
 
     The sources are taken to have been planted on `graph` too, unless `planted` is another graph.
+
+    Examples:
+        >>> sources = cs.Stimuli.planted(sim.graph, count=2000)
+        >>> match = cs.analysis.recovery(sources.truth, sources.truth, sim.graph).correlation  # 1
     """
     weights, truth = rows("weights", weights, len(graph)), rows("truth", truth)
     if weights.shape[1] != truth.shape[1]:
@@ -82,6 +86,9 @@ def map_similarity(a: "Source", b: "Source", seed: int = 0) -> MapSimilarity:
     Neurons are compared by the correlation of their responses. It is worked out from filters and
     basis functions, so it still holds, closely, when the maps were whitened separately.
     On a retinotopic sheet each neuron is compared only with itself.
+
+    Examples:
+        >>> same = cs.analysis.map_similarity(measures.map, sim).in_place.observed
     """
     a, b = (CorticalMap.of(source, samples=False) for source in (a, b))
     if a.basis.shape[1] != b.basis.shape[1] or a.patch_shape != b.patch_shape:
@@ -99,7 +106,11 @@ def map_similarity(a: "Source", b: "Source", seed: int = 0) -> MapSimilarity:
 
 
 def similarity_in_place(a: CorticalMap, b: CorticalMap) -> np.ndarray:
-    """(neurons of `a`,) the |corr| of the two neurons at each node; NaN unless both are alive."""
+    """(neurons of `a`,) the |corr| of the two neurons at each node; NaN unless both are alive.
+
+    Examples:
+        >>> same = cs.analysis.similarity_in_place(measures.map, cs.analysis.CorticalMap.of(sim))
+    """
     twin = _twins(a, b)
     if a.basis.shape[1] != b.basis.shape[1] or a.retinotopic != b.retinotopic:
         raise NotApplicable("The two maps see stimuli of different kinds.")

@@ -18,6 +18,8 @@ class Meaning:
         sentence: what it shows.
         ordered: +1 if order raises the number, -1 if it lowers it, 0 if neither way is order.
         null: what the map is compared with.
+        feature: the property that a neuron needs in order to be counted.
+        expected: why it is no surprise if the result is within chance.
     """
 
     title: str
@@ -25,6 +27,8 @@ class Meaning:
     sentence: str
     ordered: int
     null: str = SHUFFLED
+    feature: str = ""
+    expected: str = ""
 
 
 MEANINGS = {
@@ -53,30 +57,36 @@ MEANINGS = {
         "The same with signs kept, which stays near zero under a rule that is blind to sign.",
         0,
         "signs flipped at random",
+        expected="Signs are arbitrary.",
     ),
     "orientation": Meaning(
         "Orientation",
         "orientation difference (degrees)",
         "Whether neighbours prefer stripes at similar angles, as in the orientation columns of V1.",
         -1,
+        feature="orientation",
     ),
     "frequency": Meaning(
         "Spatial frequency",
         "frequency difference (octaves)",
         "Whether neighbours prefer stripes of similar width.",
         -1,
+        feature="frequency",
     ),
     "position": Meaning(
         "Position",
         "distance between fields (pixels)",
         "Whether neighbours look at nearby parts of the image.",
         -1,
+        feature="x",
     ),
     "phase": Meaning(
         "Phase",
         "phase difference (degrees)",
         "Whether neighbours share a preference for bars or for edges; in V1 they do not.",
         -1,
+        feature="phase",
+        expected="Phase is not mapped in V1 either.",
     ),
     "retinotopy": Meaning(
         "Retinotopy",
@@ -84,6 +94,8 @@ MEANINGS = {
         "Whether the whole graph is a map of the image, so that neurons further apart look at "
         "places further apart.",
         +1,
+        feature="x",
+        expected="Neurons that share one patch need not map it.",
     ),
     "phase_modulation": Meaning(
         "Phase invariance",
@@ -107,6 +119,8 @@ MEANINGS = {
         "similar angles.",
         -1,
         "fields moved at random",
+        feature="orientation",
+        expected="It is a known failing of neurons that share one patch.",
     ),
     "neighbour_angle": Meaning(
         "Orientation against distance",
@@ -114,6 +128,7 @@ MEANINGS = {
         "Whether neurons side by side on the sheet prefer similar angles, however they are wired. "
         "With columns the curve rises above chance at half a column spacing, and falls again.",
         -1,
+        feature="orientation",
     ),
     "pinwheel_density": Meaning(
         "Pinwheel density",
@@ -122,6 +137,8 @@ MEANINGS = {
         "noise.",
         0,
         "band-passed noise",
+        feature="orientation",
+        expected="Noise has as many pinwheels as animals.",
     ),
     "ocular_dominance": Meaning(
         "Ocular dominance",
@@ -150,6 +167,7 @@ MEANINGS = {
         "How far apart the two eyes' patterns lie in a binocular neuron, which tunes it to depth.",
         -1,
         MIXED,
+        feature="disparity",
     ),
     "eye_match": Meaning(
         "Match of the eyes",
@@ -157,6 +175,7 @@ MEANINGS = {
         "Whether a binocular neuron prefers the same orientation through both eyes.",
         -1,
         MIXED,
+        feature="eye_mismatch",
     ),
     "colour_index": Meaning(
         "Colour preference",
@@ -184,6 +203,7 @@ MEANINGS = {
         "Whether adjacent neurons prefer the same direction, beyond sharing an orientation.",
         -1,
         "directions reversed at random",
+        feature="direction",
     ),
     "topographic_error": Meaning(
         "Topographic error",
@@ -249,6 +269,7 @@ SCALARS = {
     "direction_share": ("Share of direction-selective neurons", "motion", "selective_share"),
     "direction_difference": ("Direction difference (°)", "direction_clustering", "observed"),
     "gabor_r2": ("Median R² of Gabor fits", "gabors", "r2"),
+    "field_share": ("Share of neurons with a clear field", "fields", "share"),
     "gabor_good_share": ("Share of good Gabor fits", "gabor_good_share", ""),
     "circular_variance": ("Median circular variance", "tuning", "circular_variance"),
     "half_bandwidth": ("Median orientation half-bandwidth (°)", "tuning", "half_bandwidth"),

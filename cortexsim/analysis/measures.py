@@ -10,9 +10,11 @@ import numpy as np
 from cortexsim._util import checks, threads
 from cortexsim.analysis import nulls, tuning
 from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable
-from cortexsim.analysis.meanings import MEANINGS, SCALARS
+from cortexsim.analysis.meanings import MEANINGS, ORDERED_BY_WINDOWS, SCALARS
 from cortexsim.analysis.structure import node_table
 from cortexsim.errors import LimitError
+
+SIGNIFICANT = 0.05
 
 # Properties of a Gabor fit, and the flag that says for which neurons each can be trusted.
 FITTED = {
@@ -42,6 +44,7 @@ FEATURES = {
 COLUMNS = {
     "gabor_r2": ("gabors", "r2"),
     "gabor_good": ("gabors", "good"),
+    "clear_field": ("fields", "clear"),
     "gabor_striped": ("gabors", "striped"),
     "gabor_whole": ("gabors", "whole"),
     "orientation_deg": ("gabors", "orientation"),
@@ -134,13 +137,38 @@ class Measures:
         adjusted = nulls.holm([test.p for test in self.tests.values()])
         return dict(zip(self.tests, adjusted, strict=True))
 
+    def verdicts(self) -> dict[str, str]:
+        """Each test's outcome in a few words, at 5% after correcting for the number of tests."""
+        found = {}
+        for name, p in self.adjusted_p().items():
+            z, ordered = self[name].z, MEANINGS[name].ordered
+            if p > SIGNIFICANT:
+                found[name] = "within chance"
+            elif not ordered:
+                found[name] = "above chance" if z > 0 else "below chance"
+            elif z * ordered < 0:
+                found[name] = "opposite of order"
+            else:
+                given = self.map.retinotopic and name in ORDERED_BY_WINDOWS
+                found[name] = "given by the windows" if given else "ordered"
+        return found
+
+    def neurons_in(self, test: str) -> int:
+        """How many neurons a test rests on. Those with poor fits, for example, are left out."""
+        counted = self.map.alive
+        if feature := MEANINGS[checks.choice("test", test, MEANINGS)].feature:
+            counted = counted & np.isfinite(self.trusted(feature))
+        return int(counted[self.map.probed if "energy" in test else ...].sum())
+
     def trusted(self, feature: str) -> np.ndarray:
         """A property of each neuron, with NaN where it cannot be told, as from a poor fit.
 
         On a retinotopic sheet orientation, frequency and position come from every neuron's
         spectrum, and position is in the scene.
         """
-        if checks.choice("feature", feature, [*FITTED, *FEATURES]) in FEATURES:
+        if checks.choice("feature", feature, [*FITTED, "x", "y", *FEATURES]) in ("x", "y"):
+            return self.trusted("position")[:, "xy".index(feature)]
+        if feature in FEATURES:
             _ = self[FEATURES[feature][0]]
             return self._value(*FEATURES[feature])
         if self.map.retinotopic and feature in ("orientation", "frequency", "position"):
@@ -197,6 +225,7 @@ class Measures:
             if name in adjusted:
                 words = {"quantity": MEANINGS[name].quantity, "null_model": MEANINGS[name].null}
                 entries[name] |= {"p_holm": adjusted[name], "draws": len(result.null), **words}
+                entries[name]["neurons"] = self.neurons_in(name)
         return _plain(
             {
                 "neurons": len(self.map.graph),
@@ -230,6 +259,8 @@ class Measures:
             }
         if name == "tuning":
             return {
+                "measured_on": self.field,
+                "neurons": self["fields"].count,
                 "macaque_circular_variance_quartiles": tuning.MACAQUE_CIRCULAR_VARIANCE,
                 "macaque_median_half_bandwidth": tuning.MACAQUE_HALF_BANDWIDTH,
             }
@@ -239,6 +270,8 @@ class Measures:
 
 def _summary(result: Any) -> dict[str, Any]:
     """A result's plain numbers, with counts and medians in place of its arrays over neurons."""
+    if isinstance(result, Measures):
+        return {key: value for key, value in result.scalars().items() if value is not None}
     if isinstance(result, float):
         return {"value": result}
     if isinstance(result, np.ndarray):

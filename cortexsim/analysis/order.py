@@ -40,7 +40,11 @@ class Order(nulls.NullTest):
 
 
 def pair_order(matrix: np.ndarray, graph: Graph, seed: int = 0) -> Order:
-    """The order of any symmetric (neurons, neurons) similarity, such as `energy_correlations`."""
+    """The order of any symmetric (neurons, neurons) similarity, such as `energy_correlations`.
+
+    Examples:
+        >>> p = cs.analysis.pair_order(abs(sim.basis @ sim.basis.T), sim.graph).p
+    """
     matrix, near = square(matrix, graph)
     return _order(lambda i, j: matrix[i, j], near, seed)
 
@@ -55,7 +59,11 @@ def sampled_order(matrix: np.ndarray, neurons: np.ndarray, near: Neighbourhood, 
 def basis_correlation(
     basis: np.ndarray, graph: Graph, seed: int = 0, *, signed: bool = False
 ) -> Order:
-    """Pearson's correlation between neighbours' (neurons, pixels) basis functions, or its size."""
+    """Pearson's correlation between neighbours' (neurons, pixels) basis functions, or its size.
+
+    Examples:
+        >>> by_hops = cs.analysis.basis_correlation(sim.basis, sim.graph).by_hops
+    """
     basis = rows("basis", basis)
     limits.require_memory(4 * len(basis) ** 2, "Correlating all pairs", "Use fewer neurons.")
     centred = unit_rows(basis - basis.mean(axis=1, keepdims=True)).astype(np.float32)
@@ -76,32 +84,53 @@ def basis_correlation(
 
 
 def weight_order(weights: np.ndarray, graph: Graph, seed: int = 0) -> Order:
-    """The distance between neighbours' (neurons, dims) weight vectors, in their own units."""
+    """The distance between neighbours' (neurons, dims) weight vectors, in their own units.
+
+    Examples:
+        >>> effect = cs.analysis.weight_order(sim.basis, sim.graph).d
+    """
     weights = rows("weights", weights)
     limits.require_memory(8 * len(weights) ** 2, "Comparing all pairs", "Use fewer neurons.")
     return pair_order(distance.cdist(weights, weights), graph, seed)
 
 
 def orientation_order(orientation: np.ndarray, graph: Graph, seed: int = 0) -> Order:
-    """The angle between neighbours' orientations, from 0° to 90°."""
+    """The angle between neighbours' orientations, from 0° to 90°.
+
+    Examples:
+        >>> test = cs.analysis.orientation_order(measures.trusted("orientation"), sim.graph)
+    """
     (angle,), near = _known(graph, orientation)
     return _order(lambda i, j: angle_between(angle[i] - angle[j]), near, seed)
 
 
 def frequency_order(frequency: np.ndarray, graph: Graph, seed: int = 0) -> Order:
-    """The difference between neighbours' frequencies, in octaves."""
+    """The difference between neighbours' frequencies, in octaves.
+
+    Examples:
+        >>> test = cs.analysis.frequency_order(measures.trusted("frequency"), sim.graph)
+    """
     (cycles,), near = _known(graph, frequency)
     octave = np.log2(np.maximum(cycles, 1e-30))
     return _order(lambda i, j: np.abs(octave[i] - octave[j]), near, seed)
 
 
 def position_order(position: np.ndarray, graph: Graph, seed: int = 0) -> Order:
-    """The distance between neighbours' (neurons, 2) receptive-field positions."""
+    """The distance between neighbours' (neurons, 2) receptive-field positions.
+
+    Examples:
+        >>> test = cs.analysis.position_order(measures.trusted("position"), sim.graph)
+    """
     return _order(*_retinal_distance(position, graph), seed)
 
 
 def phase_order(phase: np.ndarray, orientation: np.ndarray, graph: Graph, seed: int = 0) -> Order:
-    """The difference between neighbours' phases, modulo 180°: from 0° to 90°."""
+    """The difference between neighbours' phases, modulo 180°: from 0° to 90°.
+
+    Examples:
+        >>> fits = measures["gabors"]
+        >>> test = cs.analysis.phase_order(fits.phase, fits.orientation, sim.graph)
+    """
     (turn, angle), near = _known(graph, phase, orientation)
 
     def between(i: np.ndarray, j: np.ndarray) -> np.ndarray:
@@ -113,7 +142,11 @@ def phase_order(phase: np.ndarray, orientation: np.ndarray, graph: Graph, seed: 
 
 
 def clustering(values: np.ndarray, graph: Graph, seed: int = 0) -> nulls.NullTest:
-    """Pearson's correlation between neighbours' (neurons,) values, such as ocular dominance."""
+    """Pearson's correlation between neighbours' (neurons,) values, such as ocular dominance.
+
+    Examples:
+        >>> r = cs.analysis.clustering(measures["sparseness"].kurtosis, sim.graph).observed
+    """
     (value,), near = _known(graph, values)
     first, second, weights = near.edges()
     value = value - value[near.members].mean()
@@ -132,6 +165,9 @@ def direction_clustering(direction: np.ndarray, graph: Graph, seed: int = 0) -> 
 
     Directions lie across the stripes, so an orientation map alone would beat a shuffle. The null
     keeps that map, and reverses each neuron's direction, or not, at random.
+
+    Examples:
+        >>> test = cs.analysis.direction_clustering([0, 10, 170, 180], cs.topology.ring(4))
     """
     (angle,), near = _known(graph, direction)
     first, second, weights = near.edges()
@@ -144,7 +180,11 @@ def direction_clustering(direction: np.ndarray, graph: Graph, seed: int = 0) -> 
 
 
 def retinotopy(position: np.ndarray, graph: Graph, seed: int = 0) -> nulls.NullTest:
-    """Mantel's test: the correlation, over pairs, of graph distance with retinal distance."""
+    """Mantel's test: the correlation, over pairs, of graph distance with retinal distance.
+
+    Examples:
+        >>> r = cs.analysis.retinotopy(measures.trusted("position"), sim.graph).observed
+    """
     retinal, near = _retinal_distance(position, graph)
     near.edges()
     first, second, hops = near.pairs()
@@ -177,6 +217,10 @@ def retinal_orientation_order(
 
     On a sheet, positions are in the scene, and each window has one of the (neurons, 2) `centres`.
     The null then shuffles orientations among the fields that lie alike in their own windows.
+
+    Examples:
+        >>> fits = measures["gabors"]
+        >>> test = cs.analysis.retinal_orientation_order(fits.orientation, fits.position)
     """
     position = _points(position)
     known = np.isfinite(position).all(axis=1)

@@ -89,7 +89,12 @@ class Pinwheels(nulls.NullTest):
 def orientation_map(
     orientation: ArrayLike, graph: Sheet, seed: int = 0, *, selectivity: ArrayLike = 1.0
 ) -> OrientationMap:
-    """The map of (neurons,) orientations, in degrees or NaN, over the graph's positions."""
+    """The map of (neurons,) orientations, in degrees or NaN, over the graph's positions.
+
+    Examples:
+        >>> found = cs.analysis.orientation_map(sheet.trusted("orientation"), sheet.map.graph)
+        >>> pinwheels = found.centres
+    """
     angle = np.asarray(orientation, float)
     raster = Raster.of(graph).among(np.isfinite(angle))
     values = np.multiply(selectivity, np.exp(2j * np.radians(angle)))
@@ -111,6 +116,9 @@ def pinwheel_density(
 
     The noise is sampled at the same neurons, and smoothed and measured in the same way, so it
     shares the biases of a small sheet. Noise too gives about π, so π alone is evidence of nothing.
+
+    Examples:
+        >>> test = cs.analysis.pinwheel_density(sheet.trusted("orientation"), sheet.map.graph)
     """
     found = orientation
     if not isinstance(found, OrientationMap):
@@ -140,7 +148,11 @@ def pinwheel_density(
 
 def crossing_angle(found: OrientationMap, dominance: ArrayLike, seed: int = 0) -> nulls.NullTest:
     """The mean angle, from 0° to 90°, at which the borders of the eyes' columns cross contours
-    of equal orientation. The null slides one map over the other, which keeps both whole."""
+    of equal orientation. The null slides one map over the other, which keeps both whole.
+
+    Examples:
+        >>> test = cs.analysis.crossing_angle(sheet["orientation_map"], sheet["eyes"].dominance)
+    """
     found.require_columns()
     raster, dominance, rng = found.raster, np.asarray(dominance, float), nulls.generator(seed)
     eyes = columns.smoothed(dominance, raster, columns.Rings(raster).spacing(dominance))

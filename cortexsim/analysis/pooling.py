@@ -19,6 +19,9 @@ def phase_modulation(
 
     The pool is the neuron and those it receives from. With c each one's complex response to the
     grating, the swing over the mean is |Σ c²| / Σ |c|²: 1 for one neuron, 0 for a quadrature pair.
+
+    Examples:
+        >>> test = cs.analysis.phase_modulation(sim.filters, sim.stimuli.patch_shape, sim.graph)
     """
     images = tuning.striped_images(filters, patch_shape)
     if images.shape[1] > 1:
@@ -54,6 +57,9 @@ def wiring_length(similarity: np.ndarray, graph: Graph, seed: int = 0) -> NullTe
     """The hops from a neuron to the four most like it, by a (neurons, neurons) similarity.
 
     A partner that cannot be reached counts as one hop beyond the longest path.
+
+    Examples:
+        >>> hops = cs.analysis.wiring_length(abs(sim.basis @ sim.basis.T), sim.graph).observed
     """
     similarity, near = order.square(similarity, graph)
     near.edges()

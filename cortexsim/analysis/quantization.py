@@ -34,14 +34,22 @@ class Quantization(Brief):
 def quantization_error(
     weights: ArrayLike, samples: ArrayLike, alive: ArrayLike | None = None
 ) -> float:
-    """The mean distance from (samples, dims) to the nearest of (neurons, dims), in their units."""
+    """The mean distance from (samples, dims) to the nearest of (neurons, dims), in their units.
+
+    Examples:
+        >>> error = cs.analysis.quantization_error([[0, 0], [5, 5]], [[0, 1], [5, 2]])  # 2.0
+    """
     return quantize(weights, samples, alive).error
 
 
 def topographic_error(
     weights: ArrayLike, samples: ArrayLike, graph: Graph, alive: ArrayLike | None = None
 ) -> float:
-    """The share of samples whose two nearest neurons are not neighbours on the graph."""
+    """The share of samples whose two nearest neurons are not neighbours on the graph.
+
+    Examples:
+        >>> error = cs.analysis.topographic_error(sim.weights, sim.stimuli.held_out, sim.graph)
+    """
     near = Neighbourhood.of(graph, alive)
     nearest = quantize(rows("weights", weights, len(near.members)), samples, near.members).nearest
     return 1 - float(near.joined(*_two(nearest)).mean())

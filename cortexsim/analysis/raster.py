@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 from cortexsim import topology
 from cortexsim.analysis.cortical_map import NotApplicable, node_mask, sample
 from cortexsim.analysis.neighbourhood import Neighbourhood
+from cortexsim.topology import retinotopy
 
 LEAST_NEURONS = 25
 MOST_LAYERS = 16
@@ -43,13 +44,11 @@ class Raster:
     periodic: bool
 
     @classmethod
-    def of(
-        cls, graph: "Sheet", alive: ArrayLike | None = None, centres: np.ndarray | None = None
-    ) -> "Raster":
-        """The raster of a graph whose nodes fill an area. A curved one needs its `centres`."""
+    def of(cls, graph: "Sheet", alive: ArrayLike | None = None, curved: bool = False) -> "Raster":
+        """The raster of a graph whose nodes fill an area, which may be `curved` if told so."""
         if isinstance(graph, Raster):
             return graph
-        points = flat_positions(graph, centres)
+        points = flat_positions(graph, curved)
         if len(points) < LEAST_NEURONS:
             raise NotApplicable(f"A sheet needs at least {LEAST_NEURONS} neurons.")
         closest, spacing = spacings(points)
@@ -137,8 +136,8 @@ class Raster:
 Sheet: TypeAlias = nx.Graph | Raster
 
 
-def flat_positions(graph: nx.Graph, centres: np.ndarray | None = None) -> np.ndarray:
-    """(neurons, 2) positions. Layers lie side by side, and a curved sheet takes its `centres`."""
+def flat_positions(graph: nx.Graph, curved: bool = False) -> np.ndarray:
+    """(neurons, 2) positions. Layers lie side by side, and a `curved` sheet is seen from above."""
     if not topology.has_positions(graph):
         raise NotApplicable("The graph's nodes have no positions, so they are not a sheet.")
     points = np.asarray(topology.positions(graph), float)
@@ -149,9 +148,9 @@ def flat_positions(graph: nx.Graph, centres: np.ndarray | None = None) -> np.nda
         step = np.ptp(points[:, :2], axis=0) + BETWEEN_LAYERS * spacings(points[layer == 0])[1]
         row, column = np.divmod(layer, int(np.ceil(np.sqrt(len(heights)))))
         return points[:, :2] + np.c_[column, -row] * step
-    if centres is None:
+    if not curved:
         raise NotApplicable("The neurons do not lie in one plane.")
-    return centres * spacings(points)[1] / spacings(centres)[1]
+    return retinotopy.flat(points)
 
 
 def spacings(points: np.ndarray) -> tuple[float, float]:

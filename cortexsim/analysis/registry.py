@@ -16,6 +16,7 @@ from cortexsim.analysis import (
     pooling,
     quantization,
     responses,
+    untrained,
 )
 from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable, sample_rows
 from cortexsim.analysis.gabor import fit_gabors
@@ -35,6 +36,7 @@ Value = TypeVar("Value")
 
 # Eyes form columns if adjacent neurons' dominance correlates by this much, beyond chance.
 LEAST_CLUSTERING = 0.2
+NOT_FILTERS = "These neurons compete by distance, and are not filters."
 SHARED_INPUT_ONLY = (
     *("largest_cosines", "basis_correlation_absolute", "basis_correlation_signed"),
     *("phase_modulation", "wiring_length"),
@@ -47,6 +49,10 @@ def measure(source: "Source", seed: int = 0, *, field: str = "basis") -> Measure
     Args:
         seed: for the null models. The same map and seed give the same numbers.
         field: whether preferences are read off the "basis" or the "filters".
+
+    Examples:
+        >>> measures = cs.analysis.measure(sim)
+        >>> angle = measures["orientation"].observed
     """
     return on_demand(CorticalMap.of(source), seed, field).complete()
 
@@ -58,7 +64,7 @@ def on_demand(cortex: CorticalMap, seed: int = 0, field: str = "basis") -> Measu
     near = cache(lambda: Neighbourhood.of(cortex.wiring, cortex.alive))
     prototypes, linear = _prototypes(done, near), _responses(done, near)
     if cortex.competitive:
-        linear = _refused(linear, "These neurons compete by distance, and are not filters.")
+        linear = _refused(linear, NOT_FILTERS)
     else:
         prototypes = _refused(prototypes, "The neurons do not compete to be nearest to a sample.")
     plan = _fields(done, near) | linear | prototypes | _sheet(done) | _hubs(done)
@@ -80,10 +86,21 @@ def on_demand(cortex: CorticalMap, seed: int = 0, field: str = "basis") -> Measu
 
 def _fields(done: Measures, near: Callable[[], Neighbourhood]) -> Plan:
     cortex, seed, good = done.map, done.seed, done.trusted
+
+    def fields() -> untrained.Fields:
+        if cortex.competitive:
+            raise NotApplicable(NOT_FILTERS)
+        gabors, alive = done["gabors"], cortex.alive[cortex.probed]
+        if "untrained" not in done:
+            return untrained.clear_fields(gabors, alive, None)
+        return untrained.clear_fields(gabors, alive, done["untrained"]["gabors"])
+
     return {
         "spectra": lambda: spectral_preferences(cortex.fields(done.field), cortex.patch_shape),
         "gabors": lambda: fit_gabors(cortex.strongest_channel(done.field), cortex.patch_shape),
         "gabor_good_share": lambda: float(done["gabors"].good[cortex.alive[cortex.probed]].mean()),
+        "untrained": partial(_untrained, done),
+        "fields": fields,
         "orientation": lambda: order.orientation_order(good("orientation"), near(), seed),
         "frequency": lambda: order.frequency_order(good("frequency"), near(), seed),
         "position": lambda: order.position_order(good("position"), near(), seed),
@@ -97,6 +114,20 @@ def _fields(done: Measures, near: Callable[[], Neighbourhood]) -> Plan:
     }
 
 
+def _untrained(done: Measures) -> Measures:
+    """The single-neuron measures of random weights, whose tuning is measured with no field."""
+    if done.map.competitive:
+        raise NotApplicable(NOT_FILTERS)
+    cortex = untrained.untrained_map(done.map, done.seed)
+    chance = on_demand(cortex, done.seed, done.field)
+    chance.pending["tuning"] = lambda: grating_tuning(
+        cortex.strongest_channel(done.field), cortex.patch_shape
+    )
+    for name in set(chance.pending) - {"gabors", "spectra", "tuning", "eyes", "colours", "motion"}:
+        chance.pending[name] = partial(_given, None, "Untrained neurons form no map.")
+    return chance.complete()
+
+
 def _responses(done: Measures, near: Callable[[], Neighbourhood]) -> Plan:
     cortex, seed, weights, shape = done.map, done.seed, done.map.weights, done.map.patch_shape
 
@@ -105,6 +136,12 @@ def _responses(done: Measures, near: Callable[[], Neighbourhood]) -> Plan:
         if cortex.drives is not None:
             return responses.correlations_of_squares(cortex.drives.copy())
         return responses.energy_correlations(weights, _samples(cortex))
+
+    def tuning() -> object:
+        if not done["fields"].formed:
+            raise NotApplicable("Clear fields are hardly more common than among untrained neurons.")
+        clear = done["fields"].clear[:, None]
+        return grating_tuning(cortex.strongest_channel(done.field) * clear, shape)
 
     def sparseness() -> responses.Sparseness:
         if cortex.drives is not None:
@@ -129,7 +166,7 @@ def _responses(done: Measures, near: Callable[[], Neighbourhood]) -> Plan:
         return order.basis_correlation(cortex.basis, near(), seed, signed=signed)
 
     return {
-        "tuning": lambda: grating_tuning(cortex.strongest_channel("filters"), shape),
+        "tuning": tuning,
         "sparseness": sparseness,
         "largest_cosines": lambda: responses.largest_cosines(weights),
         "basis_correlation_absolute": partial(basis_correlation, False),
@@ -179,7 +216,7 @@ def _sheet(done: Measures) -> Plan:
         return columns.repeating(done["orientation_map"].require_columns(), done["raster"])
 
     return {
-        "raster": lambda: Raster.of(cortex.graph, cortex.alive, cortex.centres),
+        "raster": lambda: Raster.of(cortex.graph, cortex.alive, cortex.retinotopic),
         "orientation_map": lambda: orientation_maps.orientation_map(
             *(done.trusted("orientation"), done["raster"], seed),
             selectivity=done["spectra"].selectivity if cortex.retinotopic else 1.0,

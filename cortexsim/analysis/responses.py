@@ -31,7 +31,11 @@ class Sparseness(Brief):
 
 
 def sparseness(weights: np.ndarray, samples: np.ndarray, seed: int = 0) -> Sparseness:
-    """The sparseness of (neurons, dims) weights' responses to (samples, dims)."""
+    """The sparseness of (neurons, dims) weights' responses to (samples, dims).
+
+    Examples:
+        >>> kurtosis = cs.analysis.sparseness(sim.weights, sim.stimuli.held_out).kurtosis
+    """
     weights = rows("weights", weights)
     random = nulls.generator(seed).standard_normal((RANDOM_DIRECTIONS, weights.shape[1]))
     kurtosis, sparse = tails(_drives(np.r_[weights, random], samples))
@@ -52,7 +56,11 @@ def tails(drives: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def energy_correlations(weights: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    """(neurons, neurons) correlations of squared responses, NaN for neurons that never vary."""
+    """(neurons, neurons) correlations of squared responses, NaN for neurons that never vary.
+
+    Examples:
+        >>> matrix = cs.analysis.energy_correlations(sim.weights, sim.stimuli.held_out)
+    """
     weights = rows("weights", weights)
     limits.require_memory(5 * len(weights) ** 2, "Correlating all pairs", "Use fewer neurons.")
     return correlations_of_squares(_drives(weights, samples))
@@ -79,7 +87,11 @@ def mean_over_pairs(matrix: np.ndarray) -> float:
 
 
 def largest_cosines(weights: np.ndarray) -> np.ndarray:
-    """(neurons,) |cos| with the most similar other neuron: 0 if orthogonal, 1 for a copy."""
+    """(neurons,) |cos| with the most similar other neuron: 0 if orthogonal, 1 for a copy.
+
+    Examples:
+        >>> copies = cs.analysis.largest_cosines(sim.weights) > 0.99
+    """
     units = unit_rows(rows("weights", weights))
     alive = units.any(axis=1)
     if alive.sum() < 2:

@@ -31,7 +31,11 @@ class Preferences(Brief):
 
 
 def spectral_preferences(fields: np.ndarray, patch_shape: tuple[int, int] | None) -> Preferences:
-    """The preferences of (neurons, channels × pixels) fields."""
+    """The preferences of (neurons, channels × pixels) fields.
+
+    Examples:
+        >>> found = cs.analysis.spectral_preferences(sim.basis, sim.stimuli.patch_shape)
+    """
 
     def moments(images: np.ndarray) -> np.ndarray:
         transform, waves = spectra(images)

@@ -63,6 +63,10 @@ def rotation_stability(
     """The stability of (neurons, dims) weights on whitened (samples, dims).
 
     Rotations of pairs are all the ways to move only if there are as many neurons as dimensions.
+
+    Examples:
+        >>> samples = sim.stimuli.held_out
+        >>> found = cs.analysis.rotation_stability(sim.weights, samples, sim.graph, sim.rule)
     """
     incoming = Wiring.of(graph).incoming
     weights, neurons = rows("weights", weights, len(graph)), len(graph)

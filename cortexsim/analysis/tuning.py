@@ -19,7 +19,7 @@ MACAQUE_HALF_BANDWIDTH = 23.5  # median, in degrees
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tuning(Brief):
-    """Orientation tuning at each neuron's best frequency. A lesioned neuron's values are NaN.
+    """Orientation tuning at each neuron's best frequency. A blank field's values are NaN.
 
     Attributes:
         angles: (180,) orientations of the stripes, in degrees anticlockwise from horizontal.
@@ -38,9 +38,16 @@ class Tuning(Brief):
     half_bandwidth: np.ndarray
 
 
-def grating_tuning(filters: np.ndarray, patch_shape: tuple[int, int] | None) -> Tuning:
-    """Show each of (neurons, pixels) filters gratings of every orientation."""
-    images = striped_images(filters, patch_shape, 1)[:, 0]
+def grating_tuning(fields: np.ndarray, patch_shape: tuple[int, int] | None) -> Tuning:
+    """Show each of (neurons, pixels) fields gratings of every orientation.
+
+    Give it basis functions. A filter also undoes the whitening, which makes it prefer the finest
+    grating, and so look sharply tuned, whatever it has learned.
+
+    Examples:
+        >>> tuning = cs.analysis.grating_tuning(sim.basis, sim.stimuli.patch_shape)
+    """
+    images = striped_images(fields, patch_shape, 1)[:, 0]
     _, frequency = best_gratings(images)
     curves = np.concatenate(
         [_amplitudes(images[some], frequency[some]) for some in threads.slices(len(images), 64)]

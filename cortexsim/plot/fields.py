@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable
 from cortexsim.analysis.measures import Measures
 from cortexsim.plot import canvas
-from cortexsim.plot.mosaic import Mosaic, block, picture_of
+from cortexsim.plot.mosaic import Mosaic, block, picture_of, places_of
+from cortexsim.plot.scales import SCALES
 
 if TYPE_CHECKING:
     from cortexsim.analysis.cortical_map import Source
@@ -30,6 +31,9 @@ def receptive_fields(
     Lesioned neurons are crossed out. A large retinotopic sheet is shown by a block in its middle,
     unless a `mosaic` of all its neurons is given. The axes count pixels of the mosaic, so marks
     can be added at `mosaic.centres`.
+
+    Examples:
+        >>> ax = cs.plot.receptive_fields(sim, field="filters")
     """
     cortex = source.map if isinstance(source, Measures) else CorticalMap.of(source, samples=False)
     if mosaic is None:
@@ -38,11 +42,15 @@ def receptive_fields(
 
 
 def gabor_fits(measures: Measures, ax: Axes | None = None) -> Axes:
-    """The fitted Gabor functions, laid out like the fields. Poor fits are faded."""
+    """The fitted Gabor functions, laid out like the fields. Poor fits are faded.
+
+    Examples:
+        >>> ax = cs.plot.gabor_fits(measures)
+    """
     gabors, cortex = measures["gabors"], measures.map
     if len(gabors.good) < len(cortex.graph):
         raise NotApplicable("Gabor functions were fitted to a sample of this sheet's neurons.")
-    mosaic = Mosaic.of(cortex.graph, cortex.patch_shape)
+    mosaic = Mosaic.at(places_of(cortex), cortex.patch_shape)
     picture = mosaic.draw(gabors.fitted, cortex.alive)
     opacity = np.where(gabors.good, 255, 60).astype(np.uint8)[:, None, None, None]
     picture[..., 3] = mosaic.compose(opacity, cortex.alive)[..., 3]
@@ -50,25 +58,28 @@ def gabor_fits(measures: Measures, ax: Axes | None = None) -> Axes:
 
 
 def pinwheel_fields(measures: Measures, ax: Axes | None = None) -> Axes:
-    """The fields around one pinwheel, each framed in the colour of its orientation."""
+    """The fields around one pinwheel, each framed in the colour of its orientation.
+
+    Examples:
+        >>> ax = cs.plot.pinwheel_fields(sheet)
+    """
     found, cortex = measures["orientation_map"], measures.map
     centre = found.example()
-    neurons, graph = block(found.raster.points, centre, AROUND_PINWHEEL, AROUND_PINWHEEL)
-    mosaic, alive = Mosaic.of(graph, cortex.patch_shape), cortex.alive[neurons]
-    # Each tile moves over by the frames of those before it.
-    pitch = np.add(mosaic.tile, max(1, min(mosaic.tile) // 9))
-    corners = np.rint(mosaic.corners / pitch * np.add(mosaic.tile, 2 * FRAME)).astype(int)
-    frames = replace(mosaic, corners=corners, tile=tuple(np.add(mosaic.tile, 2 * FRAME)))
+    neurons, places = block(found.raster.points, centre, AROUND_PINWHEEL, AROUND_PINWHEEL)
+    mosaic, alive = Mosaic.at(places, cortex.patch_shape), cortex.alive[neurons]
+    height, width = np.add(mosaic.tile, 2 * FRAME)
+    corners = np.rint(np.c_[(places[:, 1].max() - places[:, 1]) * height, places[:, 0] * width])
+    frames = replace(mosaic, corners=corners.astype(int), tile=(height, width))
     colours = canvas.ANGLES(measures.trusted("orientation")[neurons] / 180, bytes=True)
     picture = frames.compose(colours[:, None, None], alive)
     fields = cortex.strongest_channel(measures.field, neurons)
-    tiles = replace(mosaic, corners=corners).draw(fields, alive)
+    tiles = replace(mosaic, corners=frames.corners).draw(fields, alive)
     np.copyto(picture[FRAME:-FRAME, FRAME:-FRAME], tiles, where=tiles[..., 3:] > 0)
     ax = show(picture, ax)
     closest = np.linalg.norm(found.raster.points[neurons] - centre, axis=1).argsort()[:4]
     x, y = frames.centres[closest].mean(axis=0)
-    ax.scatter(x, y, s=70, c="white", edgecolors=canvas.INK)
-    return ax
+    ax.scatter(x, y, s=70, c="white", edgecolors=canvas.INK, label="pinwheel")
+    return SCALES["orientation"].key(ax)
 
 
 def show(picture: np.ndarray, ax: Axes | None) -> Axes:

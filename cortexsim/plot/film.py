@@ -51,6 +51,11 @@ def animation(sim: "Simulation", fps: float = 10) -> Animation:
 
     A retinotopic sheet is shown by its orientation map. At most 120 records are taken, evenly, or
     40 of a sheet. The last frame is held for two seconds.
+
+    Examples:
+        >>> monitor = sim.monitor("weights", every=2)
+        >>> outcome = sim.run(4)
+        >>> cs.plot.animation(sim).save("forming.gif")
     """
     fps = checks.number("fps", fps, 0.1, 50)
     monitor = sim.monitors.get("weights")
@@ -72,14 +77,18 @@ def animation(sim: "Simulation", fps: float = 10) -> Animation:
 
 
 def still(source: "Source") -> np.ndarray:
-    """A map at a glance, as RGBA bytes: a retinotopic sheet's orientations, or else its fields."""
+    """A map at a glance, as RGBA bytes: a retinotopic sheet's orientations, or else its fields.
+
+    Examples:
+        >>> pixels = cs.plot.still(sim)
+    """
     cortex = CorticalMap.of(source, samples=False)
     return (_orientations(cortex) or _fields(cortex))(cortex.basis)
 
 
 def _fields(cortex: CorticalMap) -> Draw:
-    shown, graph = mosaic.middle_of(cortex)
-    tiles = mosaic.Mosaic.of(graph, cortex.patch_shape, cortex.layout)
+    shown, places = mosaic.middle_of(cortex)
+    tiles = mosaic.Mosaic.at(places, cortex.patch_shape, cortex.layout)
     # A neuron that is lesioned now was alive for as long as it had weights.
     return lambda basis: tiles.draw(
         basis[shown], (cortex.alive | basis.any(axis=1))[shown], cortex.competitive
@@ -90,7 +99,7 @@ def _orientations(cortex: CorticalMap) -> Draw | None:
     if not cortex.retinotopic:
         return None
     try:
-        raster = Raster.of(cortex.graph, centres=cortex.centres)
+        raster = Raster.of(cortex.graph, curved=True)
     except NotApplicable:
         return None
 

@@ -17,8 +17,8 @@ from cortexsim.analysis.measures import Measures
 from cortexsim.analysis.raster import Raster
 from cortexsim.errors import DataError
 from cortexsim.plot import canvas, fields
-from cortexsim.plot.mosaic import Mosaic
-from cortexsim.plot.scales import SCALES, Scale, cyclic
+from cortexsim.plot.mosaic import Mosaic, places_of
+from cortexsim.plot.scales import SCALES, UNKNOWN, Scale, cyclic
 
 if TYPE_CHECKING:
     from cortexsim.analysis.cortical_map import Source
@@ -45,13 +45,16 @@ def feature_map(
         measures: or a simulation, of which only what is needed is then measured.
         feature: a name in `plot.scales.SCALES`, or an array with a value for each neuron.
         label, period: for an array, its name, and the value at which it wraps round, if any.
+
+    Examples:
+        >>> ax = cs.plot.feature_map(sim, "frequency")
+        >>> ax = cs.plot.feature_map(sim, measures["sparseness"].kurtosis, label="kurtosis")
     """
     measures = measured(measures)
     cortex, name = measures.map, feature if isinstance(feature, str) else ""
     if isinstance(feature, str):
         scale = SCALES[checks.choice("feature", name, SCALES)]
-        axis = {"x": 0, "y": 1}.get(name)
-        values = measures.trusted(name) if axis is None else measures.trusted("position")[:, axis]
+        values = measures.trusted(name)
         if name in OPTIONAL and not np.isfinite(values).any():
             raise NotApplicable("No neuron has this preference.")
     else:
@@ -60,6 +63,9 @@ def feature_map(
             period = checks.number("period", period, 0, above=True)
             values, scale = values % period, cyclic(scale.label, period)
     scale, ax = scale.spanning(values[cortex.alive]), canvas.axes(ax, SIZE)
+    if not np.isfinite(values[cortex.alive]).all():
+        # An empty patch, only for a legend.
+        ax.add_artist(Rectangle((0, 0), 0, 0, color=np.divide(UNKNOWN, 255), label="no value"))
     if cortex.retinotopic and "raster" in measures:
         raster = measures["raster"]
         _show_sheet(scale.paint(values)[raster.neuron], raster, ax)
@@ -69,7 +75,7 @@ def feature_map(
         return scale.key(ax)
 
     many = len(values) > MOST_BARS
-    mosaic = Mosaic.of(cortex.graph, (8, 8) if many else cortex.patch_shape)
+    mosaic = Mosaic.at(places_of(cortex), (8, 8) if many else cortex.patch_shape)
     fields.show(mosaic.compose(scale.paint(values)[:, None, None], cortex.alive), ax)
     if name == "orientation" and not many:
         # The picture's y runs downwards, so angles are mirrored.
@@ -85,6 +91,9 @@ def orientation_map(measures: "Measures | Source", ax: Axes | None = None) -> Ax
 
     A retinotopic sheet shows each neuron's own orientation, and others a smoothed one. Pinwheels
     are white where orientation turns with a path around them, and black where against.
+
+    Examples:
+        >>> ax = cs.plot.orientation_map(sheet)
     """
     measures = measured(measures)
     found, ax = measures["orientation_map"], _orientations(measures, ax)
@@ -102,7 +111,11 @@ def orientation_map(measures: "Measures | Source", ax: Axes | None = None) -> Ax
 
 
 def ocular_borders(measures: "Measures | Source", ax: Axes | None = None) -> Axes:
-    """The orientation map, with the borders between the two eyes' columns as lines."""
+    """The orientation map, with the borders between the two eyes' columns as lines.
+
+    Examples:
+        >>> ax = cs.plot.ocular_borders(sheet)
+    """
     measures = measured(measures)
     spacing, raster = measures["ocular_spectrum"].column_spacing, measures["raster"]
     eyes = columns.smoothed(measures["eyes"].dominance, raster, spacing)
@@ -110,13 +123,18 @@ def ocular_borders(measures: "Measures | Source", ax: Axes | None = None) -> Axe
     if eyes.min() < 0 < eyes.max():
         place = {"extent": raster.extent, "origin": "lower"}
         ax.contour(np.ma.array(eyes, mask=~raster.covered), [0], colors=canvas.INK, **place)
+        ax.plot([], [], color=canvas.INK, label="border between the eyes")
     return ax
 
 
 def spectrum(
     measures: "Measures | Source", name: str = "orientation_spectrum", ax: Axes | None = None
 ) -> Axes:
-    """The power in a map's waves, which forms a ring if its columns have a typical spacing."""
+    """The power in a map's waves, which forms a ring if its columns have a typical spacing.
+
+    Examples:
+        >>> ax = cs.plot.spectrum(sheet)
+    """
     found = measured(measures)[checks.choice("spectrum", name, SPECTRA)]
     edge = found.frequencies[-1] + found.frequencies[1] / 2
     ax = canvas.chart(
@@ -132,6 +150,9 @@ def retinal_orientation(measures: "Measures | Source", ax: Axes | None = None) -
     """Each field as a bar, at its own angle and its own place in the patch or the scene.
 
     Of more than 1,500 fields, those in the middle are drawn.
+
+    Examples:
+        >>> ax = cs.plot.retinal_orientation(measures)
     """
     measures, scale = measured(measures), SCALES["orientation"]
     orientation, position = measures.trusted("orientation"), measures.trusted("position")
@@ -158,6 +179,9 @@ def movement(
     """How the fields of a retinotopic sheet moved in the scene, as around a scotoma.
 
     Each arrow is the mean over the neurons whose windows lie there, and is drawn to scale.
+
+    Examples:
+        >>> ax = cs.plot.movement(sheet, sheet)  # the first is from before an event
     """
     before, after = measured(before), measured(after)
     earlier, centres = before.map.centres, after.map.centres

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from weakref import WeakKeyDictionary
 
 import networkx as nx
 import numpy as np
@@ -11,6 +11,7 @@ from cortexsim._util import limits
 from cortexsim.analysis.cortical_map import CorticalMap, NotApplicable, as_images, rows
 from cortexsim.analysis.raster import flat_positions, spacings
 from cortexsim.plot.placement import tile_places
+from cortexsim.stimuli.layout import Layout
 
 CHART_SIZE = 36
 # A larger retinotopic sheet is shown by a block this many tiles high, so that each can be seen.
@@ -18,6 +19,8 @@ BLOCK = 30
 POSITIVE, NEGATIVE = (200, 72, 54, 255), (42, 104, 168, 255)
 PAPER, LESION, CROSS = (238, 240, 243, 255), (250, 228, 224, 255), (200, 72, 54, 255)
 DIVIDER = 70
+
+_PLACES: WeakKeyDictionary[CorticalMap, np.ndarray] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,22 +32,31 @@ class Mosaic:
         tile: (height, width) of a tile, in pixels of the picture.
         corners: (neurons, 2), the row and column of each tile's top left pixel.
         layout: the fields' channels, as in `stimuli.layout`; None for a single grey one.
+
+    Examples:
+        >>> pixels = cs.plot.Mosaic.of(sim.graph, sim.stimuli.patch_shape).draw(sim.basis)
     """
 
     patch_shape: tuple[int, int] | None
     tile: tuple[int, int]
     corners: np.ndarray
-    layout: Any = None
+    layout: Layout | None = None
 
     @classmethod
     def of(
-        cls, graph: nx.Graph, patch_shape: tuple[int, int] | None, layout: Any = None
+        cls, graph: nx.Graph, patch_shape: tuple[int, int] | None, layout: Layout | None = None
     ) -> "Mosaic":
         """Place tiles at their nodes' positions, or by a layout, so that none hides another."""
+        return cls.at(tile_places(graph), patch_shape, layout)
+
+    @classmethod
+    def at(
+        cls, places: np.ndarray, patch_shape: tuple[int, int] | None, layout: Layout | None = None
+    ) -> "Mosaic":
+        """Tiles at (neurons, 2) places, counted in tiles to the right and upwards from zero."""
         height, width = patch_shape or (CHART_SIZE, CHART_SIZE)
-        panes = _panes(layout)
+        panes, (x, y) = _panes(layout), places.T
         gap, width = max(1, min(height, width) // 9) + (panes > 1), panes * (width + 1) - 1
-        x, y = tile_places(graph).T
         corners = np.c_[(y.max() - y) * (height + gap), x * (width + gap)]
         # The nudge makes places halfway between pixels all round the same way.
         return cls(patch_shape, (height, width), np.rint(corners + 1e-3).astype(int), layout)
@@ -110,30 +122,40 @@ class Mosaic:
         return tiles
 
 
+def places_of(cortex: CorticalMap) -> np.ndarray:
+    """The places of a map's tiles. They are kept, since laying a graph out can take seconds."""
+    if cortex not in _PLACES:
+        _PLACES[cortex] = tile_places(cortex.graph)
+    return _PLACES[cortex]
+
+
 def picture_of(cortex: CorticalMap, field: str = "basis") -> np.ndarray:
     """A map's "basis" or "filters" as an RGBA image. A large sheet is shown by its middle."""
-    neurons, graph = middle_of(cortex)
-    mosaic = Mosaic.of(graph, cortex.patch_shape, cortex.layout)
+    neurons, places = middle_of(cortex)
+    mosaic = Mosaic.at(places, cortex.patch_shape, cortex.layout)
     return mosaic.draw(cortex.fields(field)[neurons], cortex.alive[neurons], cortex.competitive)
 
 
-def middle_of(cortex: CorticalMap, across: int | None = None) -> tuple[np.ndarray, nx.Graph]:
-    """The rows of the neurons that `picture_of` shows, and a graph that places them."""
-    across = across or BLOCK // _panes(cortex.layout)
-    if cortex.centres is None or len(cortex.graph) <= BLOCK * across:
-        return np.arange(len(cortex.graph)), cortex.graph
+def middle_of(cortex: CorticalMap, side: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the neurons in a map's middle, and the places of their tiles.
+
+    That is a square of about `side` tiles or, by default, what `picture_of` shows.
+    """
+    across, up = side or BLOCK // _panes(cortex.layout), side or BLOCK
+    if len(cortex.graph) <= across * up or not (side or cortex.retinotopic):
+        return np.arange(len(cortex.graph)), places_of(cortex)
     try:
-        points = flat_positions(cortex.graph, cortex.centres)
+        points = flat_positions(cortex.graph, cortex.retinotopic)
     except NotApplicable:
-        points = cortex.centres
+        points = places_of(cortex) if cortex.centres is None else cortex.centres
     middle = points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()]
-    return block(points, middle, across, BLOCK)
+    return block(points, middle, across, up)
 
 
 def block(
     points: np.ndarray, middle: np.ndarray, across: int, up: int
-) -> tuple[np.ndarray, nx.Graph]:
-    """The rows of the points in a box of so many spacings, and a graph that places them.
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the points in a box of so many spacings, and the places of their tiles.
 
     The box is moved off the rim where it would reach past it.
     """
@@ -141,13 +163,13 @@ def block(
     size, low, high = spacing * np.array([across, up]), points.min(axis=0), points.max(axis=0)
     corner = np.maximum(np.minimum(middle - size / 2, high + spacing - size), low) - spacing / 4
     shares = (points - corner) / size
-    inside = np.flatnonzero(((shares >= 0) & (shares < 1)).all(axis=1))
+    inside = np.flatnonzero(((shares >= 0) & (shares < 1)).all(axis=1))[: 2 * across * up]
     graph = nx.Graph()
     graph.add_nodes_from((k, {"pos": tuple(points[k])}) for k in inside)
-    return inside, graph
+    return inside, tile_places(graph)
 
 
-def _panes(layout: Any) -> int:
+def _panes(layout: Layout | None) -> int:
     """How many patches lie side by side in a tile."""
     return 1 if layout is None or layout.kind == "colour" else len(layout.channels)
 

@@ -61,7 +61,7 @@ def cyclic(label: str, period: float, marks: Sequence[str] = ("",) * 5) -> Scale
 
 
 SCALES = {
-    "orientation": cyclic("orientation", 180, [f"° {mark}" for mark in "─╱│╲─"]),
+    "orientation": cyclic("orientation (degrees)", 180, [f" {mark}" for mark in "─╱│╲─"]),
     "phase": cyclic("phase (degrees)", 180),
     "frequency": Scale("frequency (cycles per pixel)"),
     "x": Scale("field position, rightward (pixels)"),
@@ -77,7 +77,7 @@ SCALES = {
         "opposed colours", (0, 180), AXES, ("red–green", "blue–yellow", "red–green")
     ),
     "direction_index": Scale("direction index", (0, 1), colormaps["magma"]),
-    "direction": cyclic("preferred direction", 360, [f"° {mark}" for mark in "→↑←↓→"]),
+    "direction": cyclic("preferred direction (degrees)", 360, [f" {mark}" for mark in "→↑←↓→"]),
     "wins": Scale("share of samples won"),
     "neighbour_distances": Scale("distance to neighbours' weights"),
 }

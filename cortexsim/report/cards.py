@@ -7,10 +7,7 @@ from typing import Any
 from cortexsim import plot
 from cortexsim.analysis import MEANINGS, Measures, NotApplicable, Order
 from cortexsim.analysis.channels import MixedTest
-from cortexsim.analysis.meanings import ORDERED_BY_WINDOWS
 from cortexsim.report.figures import PageFigure
-
-SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True)
@@ -73,19 +70,3 @@ class Cards:
         """Attributes of a measure, under labels in which _ is a space; none if it is skipped."""
         found = self._measures.results.get(name)
         return {key.replace("_", " "): getattr(found, it, None) for key, it in attributes.items()}
-
-
-def verdicts(measures: Measures) -> dict[str, str]:
-    """Each test's outcome in a few words, after correcting for the number of tests."""
-    found = {}
-    for name, p in measures.adjusted_p().items():
-        z, ordered = measures[name].z, MEANINGS[name].ordered
-        if p > SIGNIFICANT:
-            found[name] = "within chance"
-        elif measures.map.retinotopic and name in ORDERED_BY_WINDOWS and z * ordered > 0:
-            found[name] = "given by the windows"
-        elif ordered:
-            found[name] = "ordered" if z * ordered > 0 else "opposite of order"
-        else:
-            found[name] = "above chance" if z > 0 else "below chance"
-    return found

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
-from matplotlib.collections import PathCollection
+from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -18,6 +18,7 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from cortexsim.plot import canvas
+from cortexsim.plot.scales import Scale
 from cortexsim.report.pages import png, png_uri
 
 CHART, MAP = (3.5, 2.25), (3.6, 3.6)
@@ -35,17 +36,8 @@ class PageFigure(Figure):
         self._key: dict[str, Any] | None = None
 
     def colorbar(self, colours: ScalarMappable, **style: Any) -> None:  # type: ignore[override]
-        low, high = colours.get_clim()
-        ticks = _ticks(MaxNLocator(5).tick_values(low, high), _share_of(low, high))
-        if "format" in style:
-            ticks = list(
-                zip(np.linspace(0, 1, len(style["ticks"])), style["format"].seq, strict=True)
-            )
-        self._key = {
-            "label": style["label"],
-            "colours": [to_hex(colour) for colour in colours.cmap(np.linspace(0, 1, 33))],
-            "ticks": ticks,
-        }
+        ticks = tuple(style["format"].seq) if "format" in style else ()
+        self._key = key_of(Scale(style["label"], colours.get_clim(), colours.cmap, ticks))
 
     def of(self, draw: Callable[..., Axes]) -> dict[str, Any]:
         """What templates/figure.html needs to show a plot."""
@@ -87,6 +79,17 @@ class PageFigure(Figure):
         return ax
 
 
+def key_of(scale: Scale) -> dict[str, Any]:
+    """What templates/figure.html needs to show a colour bar."""
+    low, high = scale.limits or (0, 1)
+    marked = list(zip(np.linspace(0, 1, len(scale.ticks)).tolist(), scale.ticks, strict=True))
+    return {
+        "label": scale.label,
+        "colours": [to_hex(colour) for colour in scale.colours(np.linspace(0, 1, 49))],
+        "ticks": marked or _ticks(MaxNLocator(5).tick_values(low, high), _share_of(low, high)),
+    }
+
+
 def _share_of(low: float, high: float) -> Callable[[float], float]:
     return lambda value: (value - low) / (high - low or 1)
 
@@ -99,8 +102,10 @@ def _ticks(values: Any, share: Callable[[float], Any]) -> list[tuple[float, str]
 
 def _stroke(mark: Any) -> str:
     """A CSS border that looks like the mark."""
+    if isinstance(mark, LineCollection):
+        return f"5px solid {to_hex(tuple(np.ravel(mark.get_edgecolor())), keep_alpha=True)}"
     if isinstance(mark, PathCollection):
         return f"9px solid {to_hex(tuple(np.ravel(mark.get_facecolor())))}; {ROUND}"
     if not isinstance(mark, Line2D):
-        return f"7px solid {to_hex(mark.get_facecolor())}"
+        return f"7px solid {to_hex(mark.get_facecolor(), keep_alpha=True)}"
     return f"2px {'dashed' if mark.is_dashed() else 'solid'} {to_hex(mark.get_color())}"

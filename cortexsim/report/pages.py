@@ -2,11 +2,14 @@
 
 import base64
 import functools
+import hashlib
 import io
 import re
+from importlib import resources
 from numbers import Integral
 
 import jinja2
+from jinja2.runtime import Markup
 from PIL import Image
 
 from cortexsim._util.paths import without_home
@@ -21,6 +24,12 @@ _FOLDERS = re.compile(
 def render(template: str, **values: object) -> str:
     """Fill in a file of templates/, where pages extend base.html."""
     return _environment().get_template(template).render(values)
+
+
+def script(name: str) -> tuple[Markup, str]:
+    """A script in templates/, and the digest by which a page's policy lets only it run."""
+    text = resources.files("cortexsim.report").joinpath("templates", name).read_text("utf-8")
+    return Markup(text), base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
 def png(image: Image.Image) -> bytes:

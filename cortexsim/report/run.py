@@ -15,7 +15,7 @@ from cortexsim._util import atomic
 from cortexsim.analysis import tuning
 from cortexsim.analysis.structure import is_irregular
 from cortexsim.plot import canvas, mosaic
-from cortexsim.report import cards, events, pages, tables
+from cortexsim.report import cards, events, explorer, opening, pages, tables
 
 if TYPE_CHECKING:
     from cortexsim.analysis.cortical_map import Source
@@ -41,6 +41,9 @@ def write(
 
     Args:
         before: the maps or simulations from just before each event, in order, to show its effect.
+
+    Examples:
+        >>> measures = cs.report.write(sim, "report")
     """
     folder, cortex = Path(folder), analysis.CorticalMap.of(source)
     pictures = {"receptive_fields.png": write_picture(cortex, folder / "receptive_fields.png")}
@@ -51,6 +54,7 @@ def write(
     atomic.write_text(folder / "metrics.json", metrics + "\n")
     tables.write_csv(folder / "neurons.csv", measures.neurons())
 
+    script, digest = pages.script("explorer.js")
     page = pages.render(
         "run.html",
         measures=measures,
@@ -62,10 +66,14 @@ def write(
         shown=len(mosaic.middle_of(cortex)[0]),
         wiring=_some_wiring(cortex) if cortex.retinotopic else cortex.graph,
         changes=events.changes(before, measures),
-        titles=analysis.SCALAR_TITLES,
         meanings=analysis.MEANINGS,
         macaque=(tuning.MACAQUE_CIRCULAR_VARIANCE[1], tuning.MACAQUE_HALF_BANDWIDTH),
-        verdicts=cards.verdicts(measures),
+        verdicts=measures.verdicts(),
+        opening=opening.sentences(measures),
+        headlines=opening.headlines(measures),
+        explorer=explorer.explorer(measures),
+        script=script,
+        digest=digest,
         card=cards.Cards(measures),
     )
     atomic.write_text(folder / "report.html", page)

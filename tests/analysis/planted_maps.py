@@ -1,10 +1,9 @@
 """Maps built by hand, whose measures are known."""
 
-from types import SimpleNamespace
-
 import numpy as np
 
 from cortexsim import analysis, topology
+from cortexsim.stimuli.layout import Layout
 
 
 def gabor(angle=0, frequency=0.2, phase=0, x=0, y=0, across=2, along=3, shape=(16, 16)):
@@ -59,9 +58,7 @@ def lattice(points, wavelength):
 
 
 def layout(kind, frames=3):
-    names = {"eyes": ("left", "right"), "colour": ("red", "green", "blue")}
-    channels = names.get(kind, tuple(f"frame {k + 1}" for k in range(frames)))
-    return SimpleNamespace(kind=kind, channels=channels, shape=(len(channels), 12, 12))
+    return Layout(kind, (2 if kind == "eyes" else frames, 12, 12))
 
 
 def sheet_of(graph, *channels, kind=None):

@@ -54,4 +54,4 @@ def test_the_report_of_prototypes_that_tile_a_square(tmp_path):
     assert found.neurons()["share_of_samples_won"] == pytest.approx([1 / 36] * 36, abs=0.005)
     assert "compete by distance" in found.skipped["energy_correlation"]
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert 'id="u_matrix"' in page and "lesioned" not in page
+    assert 'id="u_matrix"' in page and "lesioned neurons" not in page

@@ -53,7 +53,7 @@ def test_labels_stay_text_and_threads_leak_no_figures(tmp_path):
     )
 
     page = (tmp_path / "a" / "report.html").read_text(encoding="utf-8")
-    assert "&lt;b&gt;worm" in page and "<script" not in page
+    assert "&lt;b&gt;worm" in page and page.count("<script") == 1
     assert "The stimuli are not images." in page and "lesioned neurons (1)" in page
     neurons = read_csv(tmp_path / "a" / "neurons.csv")
     assert [row["neuron"] for row in neurons] == ["'=1+1", *labels[1:3], "'-é", "-3", "a,\nb"]
