@@ -112,7 +112,9 @@ class CorticalMap(Brief):
             with threads.serial_blas():
                 drives = source.held_out_drives(cortex.probed, PROBE_SCENES).T
             note = f"Responses were measured on held-out scenes, in {len(drives):,} neurons."
-            return replace(cortex, drives=drives, samples_note=note)
+            # In place, since a copy would compile the graph again.
+            vars(cortex).update(drives=drives, samples_note=note)
+            return cortex
         shown, which = stimuli.held_out, "held-out samples"
         if shown is None:
             shown, which = stimuli.samples, "the training samples: none are held out"

@@ -23,7 +23,7 @@ def write_csv(path: str | os.PathLike[str], columns: Mapping[str, Sequence[objec
 
 
 def _cell(value: object) -> str:
-    if type(value) is float:  # Most cells are, and the tests below are slow.
+    if type(value) in (float, int, bool):  # Most cells are, and the tests below are slow.
         return repr(value) if value == value else ""
     if value is None or (isinstance(value, Real) and value != value):
         return ""
