@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
+from cortexsim._util.text import printable
 from cortexsim.topology.assembly import matrices
 from cortexsim.topology.layout import has_positions, positions
 
@@ -75,9 +76,7 @@ class Description:
             "positions": f"{self.dimensions}-D" if self.dimensions else "none; drawn with a layout",
         }
         rows = [*lines.items(), *(("note", note) for note in self.notes)]
-        # Names come from files, and must not send control codes to a terminal.
-        shown = [(title, "".join(c if c.isprintable() else " " for c in t)) for title, t in rows]
-        return "\n".join(f"{title:<12} {text}" for title, text in shown if text)
+        return printable("\n".join(f"{title:<12} {text}" for title, text in rows if text))
 
     def _sampled(self, count: int) -> str:
         return f" (estimated from {count:,} nodes)" if count < self.nodes else ""

@@ -166,6 +166,7 @@ TRIANGLE = "0,1,1,1\n0,0,1,1\n0,0,0,1\n0,0,0,0\n"
         ("1,2,5\n2,3,1\n3,1,2\n", "form", "matrix", 20),
         ("pre,post,chemical,gap\nA,B,1,\nB,C,2,7\n", "weight", "chemical", 3),
         ("pre,post,distance\nA,B,10\nB,C,20\n", "weight", "none", 2),
+        ("pre,post,log10(FLN)\nA,B,-1.5\nB,C,-2\n", "weight", "none", 2),
         ("pre,post,layer\nA,B,4\nB,C,6\n", "weight", "none", 2),
         ("1,2,5,a\n2,3,1,b\n3,1,2,c\n", "form", "edges", 8),
         ("1,2,5,a\n2,3,1,b\n3,1,2,c\n", "form", "matrix", 20),
@@ -301,6 +302,26 @@ def test_gap_junctions_go_both_ways_once(write, back):
 def test_counts_add_up_and_fractions_are_averaged(write, heading, repeats, weight):
     path = write(f"source,target,{heading}\nA,B,1\nB,C,0.25\nA,B,0.5\n")
     assert arcs(read(path, repeats=repeats)) == {("A", "B"): weight, ("B", "C"): 0.25}
+
+
+def test_columns_of_yes_or_no_deny_edges_and_mark_gap_junctions(write):
+    text = "pre,post,connected,electrical\nA,B,True,no\nB,A,False,no\nB,C,True,yes\n"
+    assert set(read(write(text)).edges) == {("A", "B"), ("B", "C"), ("C", "B")}
+
+
+def test_a_rank_is_not_taken_for_the_nodes_numbers(write):
+    table = "area,rank,X (mm),Y (mm),volume\nV1,3,0,1,9\nV2,1,2,3,8\nMT,2,4,5,7\n"
+    nodes, matrix = write(table, "nodes.csv"), write("0,2,0\n2,0,1\n0,1,0\n", "matrix.csv")
+    graph = read(matrix, labels=nodes, positions=nodes)
+    assert list(graph.nodes(data="pos")) == [("V1", (0, 1)), ("V2", (2, 3)), ("MT", (4, 5))]
+    with pytest.raises(GraphError, match=r"Column rank .* Head it id"):
+        read(write("pre,post\n1,2\n2,3\n"), labels=nodes)
+    numbered = write(table.replace("rank", "Node ID"), "nodes.csv")
+    assert list(read(matrix, labels=numbered)) == ["V2", "MT", "V1"]
+    assert set(read(write("pre,post\n1,2\n2,3\n"), labels=numbered).edges) == {
+        ("V2", "MT"),
+        ("MT", "V1"),
+    }
 
 
 def test_a_name_may_start_like_a_comment(write):

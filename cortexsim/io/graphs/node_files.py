@@ -18,6 +18,7 @@ from cortexsim.io.opening import suffix
 from cortexsim.io.tables import Table, read_table
 
 _BRAINNET = ["x", "y", "z", "colour", "size", "label"]
+_NUMBER = {"number", "no", "nr", "num", "code", "key"}
 
 
 def add_labels(records: Records, path: Path) -> None:
@@ -30,8 +31,8 @@ def add_labels(records: Records, path: Path) -> None:
     key = max(distinct, key=lambda k: headings[k].lower().endswith(("label", "name")))
     names = as_labels(table.column(key))
     require_distinct(names, path)
-    ids = [as_labels(table.column(k)) for k in filled if k != key]
-    rows = _rows_of(records, ids if isinstance(names[0], int) else [names, *ids], table)
+    others = [k for k in filled if k != key]
+    rows = _rows_of(records, table, others if isinstance(names[0], int) else [key, *others])
     if records.ordered and len(names) == len(rows):  # The graph file's order of nodes stands.
         records.numbers, records.labels = records.labels, [names[row] for row in rows]
     elif records.ordered:
@@ -50,6 +51,9 @@ def add_positions(records: Records, path: Path) -> None:
     table = _node_table(path, of_names=False)
     headings = [heading.lower() for heading in table.headings]
     axes = [headings.index(axis) for axis in "xyz" if axis in headings]
+    if len(axes) < 2:  # as in "X (mm)" or pos_x
+        said = list(map(vocabulary.words, table.headings))
+        axes = [k for axis in "xyz" for k in range(table.width) if said and axis in said[k]]
     if len(axes) < 2:
         axes = [k for k, kind in enumerate(table.kinds) if kind == "number"]
         first = table.column(axes[0]) if len(axes) > 2 else None
@@ -59,8 +63,7 @@ def add_positions(records: Records, path: Path) -> None:
         raise DataError(f"{path} has {len(axes)} columns of numbers. Head 2 or 3 of them x, y, z.")
     points = table.numbers(axes)
     table.refuse(~np.isfinite(points), axes, "Put a finite number there.")
-    ids = [as_labels(table.column(k)) for k in range(table.width) if k not in axes]
-    rows = _rows_of(records, ids, table, by_name=True)
+    rows = _rows_of(records, table, [k for k in range(table.width) if k not in axes], by_name=True)
     records.points = points[rows]
     _keep_attributes(records, table, rows, axes)
 
@@ -82,9 +85,14 @@ def _keep_attributes(records: Records, table: Table, rows: list[int], used: list
                 del attributes[name]
 
 
-def _rows_of(records: Records, ids: list[list], table: Table, by_name: bool = False) -> list[int]:
-    """Each node's row in a table: by one of its columns of `ids`, or by order."""
-    labels, count = records.labels, len(table)
+def _rows_of(
+    records: Records, table: Table, columns: list[int], by_name: bool = False
+) -> list[int]:
+    """Each node's row in a table: by its name or number in one of the `columns`, or by order."""
+    labels, count, headings = records.labels, len(table), column_names(table)
+    # A rank in a hierarchy also runs from 1 to the number of nodes, but says nothing of order.
+    amounts = [k for k in columns if k and table.kinds[k] == "number" and not _is_id(headings[k])]
+    ids = [as_labels(table.column(k)) for k in columns if k not in amounts]
     for known, cells in itertools.product((labels, records.numbers), ids):
         if known and _covers(cells, known):
             row = {id_: k for k, id_ in enumerate(cells)}
@@ -95,6 +103,12 @@ def _rows_of(records: Records, ids: list[list], table: Table, by_name: bool = Fa
             absent = [label for label in labels if label not in listed]
             problem = f"lacks the nodes {listing(absent)}" if absent else "repeats a name"
             raise DataError(f"{table.path} {problem}. List each node once, spelt as in the graph.")
+    for k in () if records.ordered else amounts:
+        if _covers(as_labels(table.column(k)), labels) and not is_numbering(table.column(k)):
+            raise DataError(
+                f"Column {headings[k]} of {table.path} may hold the nodes' numbers. Head it id if "
+                "it does, or else add a column id that does."
+            )
     numbering = [cells for cells in ids if is_numbering(list(map(str, sorted(cells))))]
     order = np.argsort(numbering[0]).tolist() if numbering else list(range(count))
     if records.ordered and count == len(labels):
@@ -104,6 +118,11 @@ def _rows_of(records: Records, ids: list[list], table: Table, by_name: bool = Fa
     if not records.ordered and first in (0, 1) and min(labels[0], 1) == first:
         return [order[label - first] for label in labels]
     raise _mismatch(records, table)
+
+
+def _is_id(heading: str) -> bool:
+    words = {word for word in vocabulary.words(heading) if not word.isdigit()}
+    return bool(words & {"id", "idx", "index"}) or words <= vocabulary.NODES | _NUMBER
 
 
 def _covers(cells: list, labels: list) -> bool:

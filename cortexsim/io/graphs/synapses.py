@@ -51,10 +51,15 @@ def interpret(
         heading = names[k].lower()
         if heading == "directed" or said[k] <= (_DIRECTIONS if heading == "direction" else _TYPES):
             both = np.array([cell.lower() in _MUTUAL for cell in table.column(k)])
-            unused.remove(k)
         elif electrical := _electrical(names[k], said[k]):
             gaps |= [cell.lower() in electrical for cell in table.column(k)]
-            unused.remove(k)
+        elif said[k] <= _FLAGS.keys() and set(words(names[k]) or "?") <= vocabulary.PRESENCE:
+            present = np.array([_FLAGS[cell.lower()] > 0 for cell in table.column(k)])
+            records.note(f"Left out records that column {names[k]} denies", np.sum(~present))
+            kept &= present
+        else:
+            continue
+        unused.remove(k)
     records.note(f"Columns that were not used: {listing(names[k] for k in unused)}", len(unused))
     records.pairs, records.weights = records.pairs[kept], records.weights[kept]
     if request.directed or (both is None and not gaps.any()):
@@ -67,7 +72,8 @@ def interpret(
 
 def _electrical(heading: str, values: set[str]) -> set[str]:
     """Those of a column's values that mark a gap junction."""
-    if vocabulary.is_gap_junction(heading) and values <= _FLAGS.keys() and heading.startswith("is"):
+    is_flag = values <= _FLAGS.keys() and (heading.startswith("is") or not values & {"0", "1"})
+    if is_flag and vocabulary.is_gap_junction(heading):
         return {value for value in values if _FLAGS[value] > 0}
     return {"e"} if values == {"c", "e"} else set(filter(vocabulary.is_gap_junction, values))
 

@@ -27,9 +27,10 @@ WEIGHTS = _set(
 )
 BOOKKEEPING = _set("id ids idx index key unnamed suid row label name type year date x y z case")
 DOUBTFUL = _set(
-    "distance dist length delay latency cost time timestamp start end p pvalue "
+    "distance dist length delay latency cost time timestamp start end age p pvalue log ln "
     "layer group class cluster module community hemisphere subject animal dataset session trial"
 )
+PRESENCE = _set("is has connected connection edge link linked present exists")
 SIGN_HEADINGS = _set("sign signs polarity ei")
 SIGNS = dict.fromkeys(_set("+ 1 +1 1.0 e ex exc excitatory excitation epsp epsc positive pos"), 1)
 SIGNS |= dict.fromkeys(
@@ -37,7 +38,7 @@ SIGNS |= dict.fromkeys(
 )
 INHIBITORY = re.compile(r"\binhib|^gaba|^(inh|ips[pc])$")
 _GAP_JUNCTION = re.compile(
-    r"(is )?(electric(al)?|elec|gap|gj|ej)( ?(junction|jn|synapse|weight)s?)?"
+    r"(is )?(electric(al)?|elec|gap|gj|ej)( ?(junction|jn|synapse|coupling|connection|weight)s?)?"
 )
 
 
