@@ -12,12 +12,15 @@ from xml.etree import ElementTree
 from cortexsim._util import checks, extras, limits
 from cortexsim.errors import DataError
 from cortexsim.io.cells import SPREADSHEET_ERROR, is_number, listing
+from cortexsim.io.opening import suffix
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 # "sep=;" is a hint to Excel, and dashes alone underline a Markdown table's header.
 COMMENT = re.compile(
     rf"\s*((?!{SPREADSHEET_ERROR.pattern})#+|%+|//|```|sep=.?\s*$|[|:\s]*---[-|:+\s]*$)"
 )
+# These look like tables, but list nodes and edges in sections.
+_OTHER_FORMATS = (".tgf", ".gdf", ".dl", ".lgl")
 _NOT_A_TABLE = re.compile(
     r"[\0-\x08\x0e-\x19]|^\s*(<[?!]|<\w+[ >]|[{[]\s*[\"{[]|\*vertices|@relation"
     r"|(strict )?(di)?graph[ \w\"]*\s*[{[])",
@@ -45,7 +48,8 @@ def text_rows(text: str, path: Path, spaces: bool) -> tuple[str, list[str]]:
     text = unicodedata.normalize("NFC", text.replace("\ufeff", "")).rstrip("\0\x1a")
     lines = text.splitlines()
     head = list(islice((line for line in lines if line.strip() and not is_comment(line)), 40))
-    if head and _NOT_A_TABLE.search(head[0] + " ".join(head[1:])[:2000]):
+    start = "".join(head[:1]) + " ".join(head[1:])[:2000]
+    if suffix(path) in _OTHER_FORMATS or _NOT_A_TABLE.search(start):
         raise DataError(
             f"{path} is in a format that is not read, has the wrong extension, or holds control "
             f"characters. Tables are read from delimited text and {listing(SPREADSHEETS)}; "

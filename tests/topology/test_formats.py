@@ -373,3 +373,16 @@ def test_published_details():
 def test_parallel_edges_in_adjacency_json_add_up(tmp_path, kind):
     (tmp_path / "a.json").write_text(json.dumps(nx.adjacency_data(kind([(0, 1), (0, 1), (1, 2)]))))
     assert list(read(tmp_path / "a.json").edges(data="weight")) == [(0, 1, 2), (1, 2, 1)]
+
+
+def test_a_file_in_sections_is_not_taken_for_a_list_of_edges(tmp_path):
+    (tmp_path / "a.tgf").write_text("1 a\n2 b\n3 c\n#\n1 2\n2 3\n")
+    with pytest.raises(GraphError, match="not read"):
+        read(tmp_path / "a.tgf")
+
+
+def test_distances_are_not_preferred_to_an_array_of_edges(tmp_path):
+    np.savez(tmp_path / "a.npz", dist=1 - np.eye(4), edges=[[0, 1], [1, 2], [2, 0], [2, 3]])
+    with pytest.raises(GraphError, match="several arrays"):
+        read(tmp_path / "a.npz")
+    assert read(tmp_path / "a.npz", variable="edges").number_of_edges() == 4

@@ -214,6 +214,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(write, text, option, valu
         ("pre,post,n,sign\nA,B,1,+\nB,C,2,?\n", "Line 3 .* sign=none"),
         ("pre,post,n,sign\nA,B,-1,+\nB,C,2,-\n", "Line 2 .* sign=none"),
         ("pre,post,n,class\nA,B,1,E\nB,C,2,I\nC,A,3,\n", "Line 4 .* sign=none"),
+        ("pre,post\nA,B; C\nB,A\nC,A\n", "'B; C', which may be several nodes"),
         ("post,type,n\nA,chemical,1\nB,chemical,2\n", "source=COLUMN"),
         ("% bip unweighted\n1 1\n1 2\n2 1\n", "bipartite"),
         ("digraph G {\n A -> B;\n}\n", "not read"),

@@ -12,7 +12,7 @@ import numpy as np
 from cortexsim._util import limits
 from cortexsim.errors import DataError
 from cortexsim.io.arrays import ARRAY_FORMATS, choose, is_numeric, read_arrays
-from cortexsim.io.graphs import edge_lists, formats, matrices, meshes, node_files
+from cortexsim.io.graphs import edge_lists, formats, matrices, meshes, node_files, vocabulary
 from cortexsim.io.graphs.records import Records, Request
 from cortexsim.io.opening import reading, suffix
 from cortexsim.io.tables import Table, parse_table
@@ -73,7 +73,11 @@ def _from_arrays(request: Request) -> Records:
     square = square if request.form in (None, "matrix") else {}
     if not arrays:
         raise DataError(f"{request.path} holds no array of real numbers. Save a matrix in it.")
-    name = choose(arrays if request.variable else square or arrays, request.variable, request.path)
+    # Beside other arrays, a matrix called dist or delay is not the obvious choice.
+    are_lengths = all(vocabulary.DOUBTFUL.intersection(vocabulary.words(n)) for n in square)
+    name = choose(
+        arrays if request.variable or are_lengths else square, request.variable, request.path
+    )
     array, shape = arrays[name], arrays[name].shape
     if name in square:
         request.refuse_all_but("a matrix", "variable form senders")

@@ -18,6 +18,7 @@ from cortexsim.io.tables import Table
 _TOO_MANY_FOR_CHANCE = 10  # Fewer edges than this may well all be one-way.
 _FORWARD, _BACKWARD = ["->", "-->", "→", ">"], ["<-", "<--", "←", "<"]
 _BOTH_WAYS = ["-", "--", "–", "<->", "<-->", "↔"]
+_BETWEEN_NAMES = re.compile(r"\s*[,;|]\s*")
 _ASK_ENDS = "Add source=COLUMN and target=COLUMN, by name or number."
 
 
@@ -70,7 +71,7 @@ def from_edge_list(table: Table, request: Request) -> Records:
     source, target = (names[k] for k in ends)
     notes = [f"Each row is an edge from column {source} to column {target}.", *table.notes]
     records = Records(labels, pairs, np.ones(len(pairs)), notes, ordered=False)
-    records.doubt = _two_spellings(labels, request)
+    records.doubt = _two_spellings(labels, request) or _list_of_nodes(labels, request)
     if not synapses.interpret(records, table, used, request, both) and request.directed is None:
         infer_direction(records, request, " ".join(table.remarks.values()), source, target)
     is_known = request.source or request.target or request.directed is False or both is not None
@@ -204,6 +205,17 @@ def _index(cells: list[str]) -> tuple[list, np.ndarray]:
     place = {label: k for k, label in enumerate(order)}
     index = {name: place[label] for name, label in zip(names, labels, strict=True)}
     return order, np.fromiter(map(index.__getitem__, cells), np.int32, len(cells))
+
+
+def _list_of_nodes(labels: list, request: Request) -> str | None:
+    names = set(labels) if isinstance(labels[0], str) else set()
+    for name in sorted(filter(_BETWEEN_NAMES.search, names)):
+        if names.issuperset(_BETWEEN_NAMES.split(name)):
+            return (
+                f"{request.path} has {name!r}, which may be several nodes. Give each edge its own "
+                "row or, if it is one node, list all the nodes in a file and add labels=FILE."
+            )
+    return None
 
 
 def _two_spellings(labels: list, request: Request) -> str | None:
