@@ -10,6 +10,7 @@ import numpy as np
 from cortexsim.errors import DataError
 
 BLANK = frozenset(["", "-", "–", "—", "."])
+TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 SUMMARY = re.compile(r"(grand |row |column )?(totals?|sum|mean|average):?", re.IGNORECASE)
 # These could also be names, and so count only below a summary.

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from cortexsim._util.limits import require_room
 from cortexsim.errors import GraphError
-from cortexsim.topology.wiring import Wiring
+from cortexsim.topology.wiring import Wiring, canonical
 
 
 def placed(name: str, labels: Sequence[Hashable], points: np.ndarray) -> nx.Graph:
@@ -43,10 +43,7 @@ def connect(graph: nx.Graph, pairs: np.ndarray, weights: np.ndarray | float = 1.
 
 def connect_matrix(graph: nx.Graph, matrix: sparse.sparray) -> nx.Graph:
     """Add the edges of a matrix whose rows send: its upper triangle, if `graph` is undirected."""
-    rows = sparse.csr_array(matrix if graph.is_directed() else sparse.triu(matrix), copy=True)
-    rows.sum_duplicates()
-    rows.eliminate_zeros()
-    edges = rows.tocoo()
+    edges = canonical(matrix.copy() if graph.is_directed() else sparse.triu(matrix)).tocoo()
     return connect(graph, np.column_stack([edges.row, edges.col]), edges.data)
 
 

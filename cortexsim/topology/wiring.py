@@ -49,7 +49,7 @@ class Wiring:
         weights[loop] = 0
         incoming = sparse.coo_array((weights, (post, pre)), shape=(len(graph), len(graph)))
         is_chosen = bool(graph.graph.get("strength_is_chosen"))
-        return cls(tuple(graph), _canonical(incoming), int(loop.sum()), is_chosen)
+        return cls(tuple(graph), canonical(incoming), int(loop.sum()), is_chosen)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -62,7 +62,7 @@ class Wiring:
     @cached_property
     def outgoing(self) -> sparse.csr_array:
         """The transpose of `incoming`: row i lists the neurons that receive from i."""
-        return _canonical(self.incoming.T)
+        return canonical(self.incoming.T)
 
     @property
     def mean_in_strength(self) -> float:
@@ -79,7 +79,7 @@ class Wiring:
         """The wiring with only some edges: one boolean for each entry of `incoming.data`."""
         incoming = self.incoming.copy()
         incoming.data[~edges] = 0
-        return replace(self, incoming=_canonical(incoming))
+        return replace(self, incoming=canonical(incoming))
 
     def among(self, alive: np.ndarray) -> "Wiring":
         """The wiring without the edges to and from dead neurons."""
@@ -198,7 +198,7 @@ def _weights(graph: nx.Graph, rows: list[dict]) -> np.ndarray:
     raise GraphError("Some weights are too large to add up. Scale them down.")
 
 
-def _canonical(matrix: sparse.sparray) -> sparse.csr_array:
+def canonical(matrix: sparse.sparray) -> sparse.csr_array:
     # Sorted senders fix the order in which messages are added, whatever the order of the edges.
     rows = sparse.csr_array(matrix)
     rows.sum_duplicates()

@@ -9,7 +9,7 @@ from scipy import sparse
 from cortexsim._util import limits
 from cortexsim.errors import DataError
 from cortexsim.io.arrays import Array
-from cortexsim.io.cells import BLANK, SUMMARY, is_number, is_numbering, kind_of, listing
+from cortexsim.io.cells import BLANK, SUMMARY, TRUTH, is_number, is_numbering, kind_of, listing
 from cortexsim.io.graphs import vocabulary
 from cortexsim.io.graphs.records import Records, Request, as_labels, require_distinct
 from cortexsim.io.tables import Table
@@ -17,7 +17,6 @@ from cortexsim.io.tables import Table
 _TOO_MANY_FOR_CHANCE = 4  # Fewer edges than this may well all fall on one side of the diagonal.
 _SIDE = re.compile(r"\b(row|column)s?\s*(?:are|is|=|:)\s*(?:the )?([\w-]+)", re.IGNORECASE)
 _SENDING_SIDE = re.compile(r"\b(row|column)s? (?:send|project)s?\b", re.IGNORECASE)
-_TRUTH = {"true": 1.0, "false": 0.0}
 
 
 def from_labelled(table: Table, request: Request) -> Records | None:
@@ -176,7 +175,7 @@ def _fill_gaps(values: np.ndarray, table: Table, columns: list[int], between: np
     if (np.diff(table.widths) == 1).all() and (table.headings or len(set(cells.diagonal())) == 1):
         faulty[:] = False
     if not (_fills_half(missing) and (missing == gaps)[between].all()):
-        values[gaps] = [0 if c in BLANK else _TRUTH.get(c.lower(), np.nan) for c in cells[gaps]]
+        values[gaps] = [0 if c in BLANK else TRUTH.get(c.lower(), np.nan) for c in cells[gaps]]
         faulty |= ~np.isfinite(values)
     remedy = "Give a number, 0 for no edge. For a list of edges, add form=edges."
     table.refuse(faulty & between, columns, remedy)

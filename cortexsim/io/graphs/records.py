@@ -13,7 +13,7 @@ from scipy import sparse
 
 from cortexsim._util import checks, limits
 from cortexsim.errors import DataError
-from cortexsim.io.cells import SPREADSHEET_ERROR
+from cortexsim.io.cells import SPREADSHEET_ERROR, TRUTH
 
 _CHOICES = {
     "form": ("edges", "matrix", "adjacency", "mesh"),
@@ -21,7 +21,6 @@ _CHOICES = {
     "decimal": ("point", "comma"),
     "repeats": ("sum", "mean"),
 }
-_TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class Request:
     def checked(cls, options: dict[str, Any]) -> "Request":
         for key, value in options.items():
             if key in ("directed", "header"):  # Messages spell options as a spec does, in words.
-                options[key] = checks.flag(key, _TRUTH.get(str(value).lower(), value))
+                options[key] = checks.flag(key, TRUTH.get(str(value).lower(), value))
             elif key in _CHOICES:
                 checks.choice(f"value of {key}", value, _CHOICES[key])
             elif not isinstance(value, Path):
