@@ -1,3 +1,3 @@
 from .bench import Bench as Bench
+from .notebook import Lab as Lab
 from .server import serve as serve
-from .view import Lab as Lab

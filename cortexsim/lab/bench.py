@@ -1,49 +1,38 @@
 """The lab's state and actions. Nothing here knows of a browser."""
 
+import contextlib
 import os
 import time
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import deque
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from cortexsim import topology
 from cortexsim._util import checks
-from cortexsim.errors import GraphError, LimitError, SettingError
-from cortexsim.experiments import Experiment, Model
-from cortexsim.experiments.runs import stimulus_tables
+from cortexsim.errors import SettingError
 from cortexsim.io.opening import PathLike
 from cortexsim.lab import bundle, menus
+from cortexsim.lab.choices import Choices, TooManyForOnePatch
 from cortexsim.lab.trial import Trial
-from cortexsim.lab.uploads import File, Uploads
-from cortexsim.rules import Santana
-from cortexsim.rules.coupling import default_alpha
+from cortexsim.lab.uploads import File, Uploads, graph_spec, image_table
 from cortexsim.stimuli import Stimuli
 
-MOST_NEURONS = 1_024
-PATCHES = 30_000
-ANNEALING = 300
 # Learning is quicker than the eye. It is held back, most of all while the first fields appear.
 FIRST_STEPS_A_SECOND, MOST_STEPS_A_SECOND = 12, 75
-LONGEST_FRAME, SECONDS_OF_LEARNING_A_FRAME = 0.3, 0.08
+LONGEST_FRAME, LEAST_SECONDS_OF_LEARNING = 0.3, 0.08
+# Each earlier start keeps its stimuli in memory, and each earlier edit only its weights.
+MOST_UNDOS, MOST_UNDOS_OF_STARTS = 30, 3
+RESTART = "the new start"
 
 
-@dataclass(frozen=True)
-class Choices:
-    """What the menus and the slider say.
+class Moment(NamedTuple):
+    """The bench as it was just before something that can be undone."""
 
-    Attributes:
-        compare: a second wiring, or None.
-        gain: α as a multiple of the one that suits the graph, so that it means the same on any.
-    """
-
-    wiring: str
-    compare: str | None
-    images: str
-    rule: str
-    gain: float = 1.0
+    before: str
+    choices: Choices
+    trials: list[Trial]
+    selected: tuple[int, Hashable]
 
 
 class Bench:
@@ -56,14 +45,13 @@ class Bench:
     Attributes:
         wirings, images: the menus, with any uploads.
         trials: one for each wiring, from left to right.
-        default_alphas: the α that suits each.
         selected: the side and the label of the neuron that is being looked at.
         playing: whether `tick` learns.
+        history: what `undo` goes back through.
     """
 
     choices: Choices
     trials: list[Trial]
-    default_alphas: list[float]
     selected: tuple[int, Hashable]
 
     def __init__(
@@ -74,47 +62,69 @@ class Bench:
     ) -> None:
         self.wirings, self.images = dict(menus.WIRINGS), dict(menus.IMAGES)
         self.playing, self._ticked = True, time.perf_counter()
+        self.history: deque[Moment] = deque(maxlen=MOST_UNDOS)
         self._uploads = Uploads()
         self._stimuli: dict[str, Stimuli] = {}
         if images is not None:
             self.images = {"Your images": {"images": _text("images", images)}} | self.images
         first, second = self._offer(graph), None if compare is None else self._offer(compare)
-        self._start(Choices(first, second, next(iter(self.images)), "Santana"))
+        self._start_to_suit(Choices(first, second, next(iter(self.images))))
 
     @property
-    def has_alpha(self) -> bool:
-        return isinstance(self.trials[0].sim.rule, Santana)
+    def alpha(self) -> float | None:
+        """That of the first map, or None if the rule has no α."""
+        return self.trials[0].alpha
 
     @property
-    def alpha(self) -> float:
-        """That of the first map."""
-        return _alpha(self.choices.gain, self.default_alphas[0])
+    def is_learning(self) -> bool:
+        """Whether any map has more to learn."""
+        return any(trial.is_learning for trial in self.trials)
 
     @property
     def is_moving(self) -> bool:
         """Whether `tick` would learn."""
-        return self.playing and any(trial.is_learning for trial in self.trials)
+        return self.playing and self.is_learning
 
-    def choose(self, **choices: Any) -> None:
-        """Start again with another `wiring`, `compare`, `images` or `rule`, by its menu name."""
-        self._start(replace(self.choices, **choices))
+    def start(self, choices: Choices) -> None:
+        """Start again from step 0. A wiring that is too large for one patch gets a retina."""
+        with self._undoable(RESTART):
+            self._start_to_suit(choices)
+
+    def choose(self, **changes: Any) -> None:
+        """Start again with some other `Choices`. A new `compare` leaves the first map as it is."""
+        choices = replace(self.choices, **changes)
+        if "wiring" in changes:
+            return self.start(choices)
+        with self._undoable(RESTART):
+            self._start(choices, keep_first=changes.keys() == {"compare"})
 
     def reset(self) -> None:
         """Go back to step 0, without lesions or changed edges, and wait there."""
         selected = self.selected
-        self._start(self.choices)
+        self.start(self.choices)
         self.selected, self.playing = selected, False
+
+    def undo(self) -> str:
+        """Go back to the moment before the last lesion, change of an edge or an eye, or start."""
+        if not self.history:
+            raise SettingError("There is nothing to undo.")
+        before, self.choices, self.trials, self.selected = self.history.pop()
+        return f"Went back to step {self.trials[0].sim.steps}, just before {before}."
 
     def tick(self) -> None:
         """Learn for one frame, if playing."""
-        before, self._ticked = self._ticked, time.perf_counter()
-        rate = min(FIRST_STEPS_A_SECOND + self.trials[0].sim.steps, MOST_STEPS_A_SECOND)
-        steps = max(round(rate * min(self._ticked - before, LONGEST_FRAME)), 1)
-        for _ in range(steps * self.playing):
-            for trial in self.trials:
+        learners = [trial for trial in self.trials if trial.is_learning and self.playing]
+        start = time.perf_counter()
+        passed, self._ticked = min(start - self._ticked, LONGEST_FRAME), start
+        steps = min((trial.sim.steps for trial in learners), default=0)
+        rate = min(FIRST_STEPS_A_SECOND + steps, MOST_STEPS_A_SECOND)
+        # A large map takes longer to draw, and so learns for longer between two pictures.
+        seconds = max(LEAST_SECONDS_OF_LEARNING, len(self.trials[0].labels) / 15_000)
+        for _ in range(max(round(rate * passed), 1)):
+            for trial in learners:
                 if trial.is_learning:
                     trial.step()
-            if time.perf_counter() > self._ticked + SECONDS_OF_LEARNING_A_FRAME:
+            if time.perf_counter() > start + seconds:
                 break
 
     def next_phase(self) -> None:
@@ -128,20 +138,22 @@ class Bench:
             trial.step()
 
     def set_alpha(self, alpha: float) -> None:
-        """Change the first map's α in mid-run, and the second's in proportion."""
-        if not self.has_alpha:
+        """Change the first map's α from the next step on, and the second's in proportion."""
+        if self.alpha is None:
             raise SettingError(f"The {self.choices.rule} rule has no α. Choose the Santana rule.")
-        gain = checks.number("alpha", alpha, -(10**6), 10**6) / self.default_alphas[0]
-        self.choices = replace(self.choices, gain=gain)
-        for trial, default in zip(self.trials, self.default_alphas, strict=True):
-            trial.set_alpha(_alpha(gain, default))
+        gain = checks.number("alpha", alpha, -(10**6), 10**6) / self.trials[0].default_alpha
+        # A finished map stays still, so that the figure shows what α does to one patch.
+        self.choices, self.playing = replace(self.choices, gain=gain), self.is_moving
+        for trial in self.trials:
+            trial.set_alpha(self.choices.alpha(trial.default_alpha))
 
     def select(self, side: int, label: Hashable) -> None:
         self.trials[side].sim.neurons.row(label)
         self.selected = side, label
 
     def lesion(self, side: int, label: Hashable) -> str:
-        self.trials[side].lesion(label)
+        with self._undoable(f"the lesion of {label}"):
+            self.trials[side].lesion(label)
         return f"Lesioned neuron {label}."
 
     def wire(self, side: int, label: Hashable) -> str:
@@ -150,9 +162,23 @@ class Bench:
         if side != selected_side or label == receiver or not self.trials[side].is_alive(receiver):
             self.select(side, label)
             return ""
-        done = "Added" if self.trials[side].toggle_edge(label, receiver) else "Cut"
-        arrow = "→" if self.trials[side].sim.graph.is_directed() else "↔"
-        return f"{done} the edge {label} {arrow} {receiver}."
+        edge = f"{label} {'→' if self.trials[side].sim.graph.is_directed() else '↔'} {receiver}"
+        with self._undoable(f"the change of the edge {edge}"):
+            weight = self.trials[side].toggle_edge(label, receiver)
+        if weight is None:
+            return f"Cut the edge {edge}."
+        return f"Added the edge {edge}, with weight {weight:.3g}."
+
+    def close_eye(self, eye: str) -> str:
+        """Deprive the "left" eye or the "right" of most of its contrast, or with "none" neither."""
+        if self.trials[0].sim.stimuli.viewing.eyes != 2:
+            raise SettingError("These neurons have one eye only. Set Input to two eyes.")
+        with self._undoable("the change of the eyes"):
+            for trial in self.trials:
+                trial.close_eye(eye)
+        if eye == "none":
+            return "Both eyes are open."
+        return f"The {eye} eye is closed. Only a faint image passes its lid."
 
     def upload_graph(self, file: File, options: str = "") -> str:
         """Make a graph file the first wiring. Returns what was understood.
@@ -160,37 +186,48 @@ class Bench:
         Args:
             options: what may follow a path in a graph spec, like "weight=synapses+symmetrize".
         """
-        options = options.strip().lstrip(",")
-        with self._uploads.trying([file]) as paths:
-            spec = f'"{paths[0]}"{"," * (options[:1] not in "+")}{options}'
-            if topology.spec_files(spec) != paths:
-                raise GraphError(
-                    f"Cannot use the options {options!r}. Write them like weight=synapses or "
-                    "+symmetrize; they cannot name other files."
-                )
-            name = _unused(f"{file[0]} {options}".strip(), self.wirings)
-            self._start(replace(self.choices, wiring=name), wirings={name: spec})
+        with self._uploads.trying([file]) as (path,), self._undoable(RESTART):
+            name = _unused(f"{file[0]} {options.strip()}".strip(), self.wirings)
+            choices = replace(self.choices, wiring=name, input=Choices.input)
+            self._start_to_suit(choices, wirings={name: graph_spec(path, options)})
         graph = self.trials[0].sim.graph
         edges = f"{graph.number_of_edges():,} {'one-way ' * graph.is_directed()}edges"
-        return " ".join(
-            [f"{name}: {len(graph):,} neurons, {edges}.", *graph.graph.get("notes", ())]
-        )
+        return f"{name}: {len(graph):,} neurons, {edges}."
 
-    def upload_images(self, files: Sequence[File]) -> str:
-        """Learn from these image files. Returns what was understood."""
-        with self._uploads.trying(files) as paths:
+    def upload_images(self, files: Sequence[File], options: str = "") -> str:
+        """Learn from these image files. Returns what was understood.
+
+        Args:
+            options: how to read a file of many images, like "variable=IMAGES, stack_axis=-1".
+        """
+        with self._uploads.trying(files) as paths, self._undoable(RESTART):
             name = _unused(files[0][0] if len(files) == 1 else f"{len(files)} files", self.images)
-            table = {"images": [str(path) for path in paths]}
+            table = image_table(paths, options)
             self._start(replace(self.choices, images=name), images={name: table})
-        return " ".join([f"Learning from {name}.", *self.trials[0].sim.stimuli.notes])
+        return f"Learning from {name}."
+
+    def notes(self) -> list[str]:
+        """What the readers skipped or assumed in the user's own files."""
+        notes = [note for trial in self.trials for note in trial.sim.graph.graph.get("notes", ())]
+        if self.choices.images not in menus.IMAGES:
+            notes += self.trials[0].sim.stimuli.notes
+        return [self._uploads.reworded(note) for note in notes]
 
     def download(self) -> bytes:
         """A zip file of each map's result, picture and model file, with the uploads they use."""
-        return bundle.pack(self.trials, self._uploads)
+        return bundle.pack(self.trials, self._uploads.root)
 
     def close(self) -> None:
         """Delete the uploads. That also happens when Python ends."""
         self._uploads.close()
+
+    @contextlib.contextmanager
+    def _undoable(self, what: str) -> Iterator[None]:
+        moment = Moment(what, self.choices, [trial.copy() for trial in self.trials], self.selected)
+        yield
+        self.history.append(moment)
+        while sum(each.before == RESTART for each in self.history) > MOST_UNDOS_OF_STARTS:
+            self.history.popleft()
 
     def _offer(self, graph: PathLike) -> str:
         """The menu's name for a wiring, which is added to the menu if it is new."""
@@ -200,41 +237,34 @@ class Bench:
         self.wirings.setdefault(name, spec)
         return name
 
-    def _start(self, choices: Choices, wirings: Mapping = {}, images: Mapping = {}) -> None:
+    def _start_to_suit(self, choices: Choices, wirings: Mapping = {}) -> None:
+        """`_start`, on a retina if the wiring is too large for anything else."""
+        try:
+            self._start(choices, wirings)
+        except TooManyForOnePatch as too_many:
+            try:
+                self._start(replace(choices, input="A retina"), wirings)
+            except SettingError:
+                raise too_many from None
+
+    def _start(
+        self,
+        choices: Choices,
+        wirings: Mapping = {},
+        images: Mapping = {},
+        keep_first: bool = False,
+    ) -> None:
         """Begin at step 0. The new `wirings` and `images` join the menus only if that works."""
         wirings, images = {**self.wirings, **wirings}, {**self.images, **images}
-        names = [name for name in (choices.wiring, choices.compare) if name is not None]
-        specs = [wirings[checks.choice("wiring", name, wirings)] for name in names]
-        graphs = [topology.build(spec) for spec in specs]
-        neurons = max(map(len, graphs))
-        if neurons > MOST_NEURONS:
-            raise LimitError(
-                f"That graph has {neurons:,} neurons, and the lab shows at most {MOST_NEURONS:,}. "
-                "Use `cortexsim run --graph` for it."
-            )
-        # Both maps get the dimensions that suit the larger, so that their stimuli are the same.
-        stimuli = images[checks.choice("images", choices.images, images)]
-        stimuli = stimuli | {"count": PATCHES, "dims": stimulus_tables.suitable_dims(neurons)}
-        rule = menus.RULES[checks.choice("rule", choices.rule, menus.RULES)]
-        model = Model({"stimuli": stimuli, "rule": rule})
-        defaults = [default_alpha(topology.Wiring.of(graph)) for graph in graphs]
-        cache, trials = dict(self._stimuli), []
-        for name, spec, default in zip(names, specs, defaults, strict=True):
-            changes: dict[str, Any] = {"graph": spec}
-            if rule == "santana":
-                changes["rule.alpha"] = _alpha(choices.gain, default)
-                changes["learning.annealing"] = ANNEALING
-            trials.append(Trial(name, Experiment.prepare(model.override(changes), cache)))
-        self.default_alphas = defaults
-        self._stimuli = {key: made for key, made in cache.items() if made is trials[0].sim.stimuli}
+        cache, trials = dict(self._stimuli), self.trials[:1] if keep_first else []
+        wanted = list(zip(choices.names, choices.models(wirings, images), strict=True))
+        trials += [Trial(name, *model, cache) for name, model in wanted[len(trials) :]]
+        for key in [key for key, made in cache.items() if made is not trials[-1].sim.stimuli]:
+            del cache[key]
         self.wirings, self.images, self.choices, self.trials = wirings, images, choices, trials
-        centres = trials[0].mosaic.centres
-        middle = int(np.linalg.norm(centres - centres.mean(axis=0), axis=1).argmin())
-        self.selected = 0, trials[0].labels[middle]
-
-
-def _alpha(gain: float, default: float) -> float:
-    return float(f"{gain * default:.3g}")
+        self._stimuli = cache
+        if not keep_first or self.selected[0]:
+            self.selected = 0, trials[0].labels[trials[0].tiling.middle]
 
 
 def _text(what: str, given: object) -> str:

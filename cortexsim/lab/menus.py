@@ -2,7 +2,9 @@
 
 from cortexsim.experiments.runs.stimulus_tables import Table
 
-# All have 100 neurons, so that any two can be compared fairly.
+SHEET, SHEET_ALPHA = "grid:48x48,neighbours=4,radius=2", 0.9
+
+# All but the last two have 100 neurons, so that any two of them can be compared fairly.
 WIRINGS = {
     "Grid": "grid:10x10",
     "Shuffled grid": "grid:10x10+shuffle",
@@ -19,6 +21,8 @@ WIRINGS = {
     "Scale-free": "scale-free:100",
     "Modules": "modular:4x25",
     "Cliques": "cliques:25x4",
+    "Grid 20×20": "grid:20x20",
+    "Sheet 48×48": SHEET,
 }
 
 IMAGES: dict[str, Table] = {
@@ -28,4 +32,16 @@ IMAGES: dict[str, Table] = {
     "Scrambled phases": {"scramble": True},
 }
 
-RULES = {"Santana": "santana", "Hyvärinen": "hyvarinen", "FastICA": "fastica"}
+INPUTS: dict[str, Table] = {
+    "One patch": {},
+    "A retina": {"retinotopic": True},
+    "Two eyes": {"retinotopic": True, "eyes": 2},
+    "Squinting eyes": {"retinotopic": True, "squint": True},
+}
+
+RULES = {
+    "Santana": "santana",
+    "Hyvärinen": "hyvarinen",
+    "FastICA": "fastica",
+    "Kohonen": "kohonen",
+}

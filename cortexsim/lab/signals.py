@@ -1,17 +1,20 @@
 """The numbers of Fig. 1: what one neuron makes of one patch, as far as the phases have come."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from cortexsim.lab.trial import Trial
-from cortexsim.rules import Santana
+from cortexsim.rules import Kohonen, Santana
 
 
 @dataclass
 class Message:
-    """One edge into the neuron. `y` and `reply` are None until they have been delivered."""
+    """One edge into the neuron. `y` and `reply` are None until they have been delivered.
+
+    Under Kohonen's rule, `y` is the sender's distance from the winner.
+    """
 
     sender: Hashable
     strength: float
@@ -25,7 +28,8 @@ class Signals:
 
     Attributes:
         weights: the weights at which u is evaluated.
-        pooled: what the neuron makes of y and v: ε under the paper's rule, or else its reply.
+        pooled: what the neuron makes of y and v: ε under the paper's rule, its reply under
+            Hyvärinen's, and under Kohonen's its distance from the winner, which may be infinite.
         post: the factor by which the patch counts in the Hebbian mean.
         change, change_length: how the weights moved in the step, once it has committed.
     """
@@ -45,6 +49,8 @@ class Signals:
 def read(trial: Trial, label: Hashable) -> Signals:
     sim = trial.sim
     neuron, rule, to_pixels = sim.neurons[label], sim.rule, sim.stimuli.whitening.inverse
+    if trial.next_alpha is not None and isinstance(rule, Santana):
+        rule = replace(rule, alpha=trial.next_alpha)
     inbox = [Message(sender, strength) for sender, strength in neuron.synapses.items()]
     found = Signals(neuron.ahead @ to_pixels, inbox)
     if trial.phase is None:
@@ -56,20 +62,26 @@ def read(trial: Trial, label: Hashable) -> Signals:
     )
     found.patch, found.u = neuron.x[k] @ to_pixels, u.item()
     if "fire" in done:
-        found.y = y.item()
+        found.y = float(neuron.won[k]) if isinstance(rule, Kohonen) else y.item()
     if "deliver" in done:
         found.v, received = v.item(), neuron.inbox
         for message in inbox:
             message.y = float(received[message.sender][k])
         if isinstance(rule, Santana):
             found.pooled = rule.self_reference(y, v).item()
+        elif isinstance(rule, Kohonen):
+            rounds = rule.relays(neuron.context.parameters.progress) + 1
+            found.pooled = rounds - y.item() if y.item() else np.inf
+            for message in inbox:
+                sent = float(sim.neurons[message.sender].y[k])
+                message.y = rounds - sent if sent else np.inf
     if "reply" in done:
         replies = {sender: float(values[k]) for sender, values in neuron.replies.items()}
         for message in inbox:
             message.reply = replies.get(message.sender)
         found.pooled = answer.item()
     if "learn" in done:
-        found.post = float(neuron.post[k])
+        found.post = (neuron.post[k] if rule is sim.rule else rule.learn(u, y, v)).item()
     if "decorrelate" in done:
         found.change = neuron.change @ to_pixels
         found.change_length = float(np.linalg.norm(neuron.change))

@@ -17,12 +17,13 @@ FLAGS = [
 
 @contextlib.contextmanager
 def served(*arguments, **environment):
-    """Run `cortexsim lab`, and yield its address."""
+    """Run `cortexsim lab`, and yield its process, which has an `address`."""
     command = [sys.executable, "-m", "cortexsim", "lab", "--no-browser", *map(str, arguments)]
     environment = os.environ | environment
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
         try:
-            yield re.search(r"http://\S+", server.stdout.readline())[0]
+            server.address = re.search(r"http://\S+", server.stdout.readline())[0]
+            yield server
         finally:
             server.terminate()
 
@@ -41,32 +42,42 @@ def chromium():
 class Tab:
     """A page of the lab. `strays` lists requests to other addresses, which are never sent."""
 
-    def __init__(self, context, address):
+    def __init__(self, context, address, query=""):
         self.page, self.strays, self.errors = context.new_page(), [], []
-        elsewhere = re.compile(f"^(?!(http|ws){re.escape(address.removeprefix('http'))})")
+        own = re.escape(address.removeprefix("http"))
+        elsewhere = re.compile(f"^(?!(blob:http|http|ws){own})")
         self.page.route(elsewhere, self._stop)
         self.page.route_web_socket(elsewhere, lambda socket: self.strays.append(socket.url))
         self.page.on("pageerror", lambda error: self.errors.append(error))
-        self.page.goto(address)
+        self.page.goto(address + query)
         self.maps = self.page.locator(".map")
         self.status = self.page.locator("p[role=status]")
+        self.notice = self.page.get_by_role("alert")
+        self.label = self.page.locator(".label")
 
     def _stop(self, route):
         self.strays.append(route.request.url)
         route.abort()
 
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
     def press(self, name):
-        self.page.get_by_role("button", name=name, exact=True).click()
+        self.button(name).click()
+
+    def menu(self, name):
+        return self.page.get_by_label(name, exact=True)
 
     def choose(self, menu, option):
-        self.page.get_by_label(menu, exact=True).select_option(label=option)
+        self.menu(menu).select_option(label=option)
 
-    def click_neuron(self, row, column, side=0, size=10):
-        # Asked of the map itself, because the picture in it may be replaced at any moment.
-        measure = "map => map.shadowRoot.querySelector('.clickable').getBoundingClientRect()"
-        box = self.maps.nth(side).evaluate(measure)
+    def place_of(self, row, column, side=0, size=10):
+        box = self.maps.nth(side).locator(".clickable").bounding_box()
         across, down = (column + 0.5) / size, (row + 0.5) / size
-        self.page.mouse.click(box["x"] + across * box["width"], box["y"] + down * box["height"])
+        return {"x": box["x"] + across * box["width"], "y": box["y"] + down * box["height"]}
+
+    def click_neuron(self, *arguments, **keywords):
+        self.page.mouse.click(**self.place_of(*arguments, **keywords))
 
     def upload(self, what, name, content):
         with self.page.expect_file_chooser() as chooser:
@@ -76,5 +87,9 @@ class Tab:
     def step(self, side=0):
         return self.maps.nth(side).locator(".step")
 
-    def number(self, selector):
-        return float(self.page.locator(selector).first.text_content().replace("−", "-"))
+    def state(self, side=0):
+        return self.maps.nth(side).locator(".state")
+
+    def numbers(self, selector):
+        texts = self.page.locator(selector).all_text_contents()
+        return [float(text.replace("−", "-").rstrip("%")) for text in texts]
