@@ -77,8 +77,9 @@ class Accelerated(Learning):
         if problem.retinotopic:
             # Scenes never run out, so there is no full batch. The steps get shorter instead.
             batch = max(round(256 / self.heat), 16) * (2 if chill > 0.5 else 1)
-            damping = _between(_between(4.2, 6.5, warmth), 25, chill)
-            return StepParameters(batch, True, 0.9, damping, final=final, progress=progress)
+            damping = _between(_between(4.2, 6.5, warmth) * (problem.dims / 64) ** 0.25, 50, chill)
+            momentum = _between(0.9, 0.8, chill)
+            return StepParameters(batch, True, momentum, damping, final=final, progress=progress)
         per_dimension = _between(self.HOT_BATCH / self.heat, self.WARM_BATCH, warmth)
         batch = round(_between(per_dimension, self.COLD_BATCH, chill) * max(problem.dims, 16))
         # One-way edges push the weights round in circles, which momentum would only widen.

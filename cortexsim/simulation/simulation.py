@@ -290,8 +290,12 @@ class Simulation:
     @stimuli.setter
     def stimuli(self, stimuli: Stimuli) -> None:
         require_kind("stimuli", stimuli)
-        if stimuli.retinotopic != self.stimuli.retinotopic:
-            raise SettingError("The old stimuli and the new must both be retinotopic, or neither.")
+        kinds = {each.layout.kind for each in (stimuli, self.stimuli) if each.layout}
+        if stimuli.retinotopic != self.stimuli.retinotopic or len(kinds) > 1:
+            raise SettingError(
+                "The weights are made for the old stimuli. Give the new ones the same channels, "
+                "and make both retinotopic or neither."
+            )
         stimuli = stimuli.through(self.stimuli.whitening)
         self._change(f"changed to {stimuli.description}", stimuli=stimuli)
 

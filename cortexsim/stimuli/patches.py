@@ -13,6 +13,7 @@ from cortexsim.errors import DataError
 from cortexsim.io.image_files import StoredImage
 from cortexsim.stimuli import values
 from cortexsim.stimuli.images import ImageSet, some
+from cortexsim.stimuli.layout import Layout
 from cortexsim.stimuli.sources import HELD_OUT, Raw, Record, Source
 
 # One part in this many of each image's width is held out, or of the images if they are small.
@@ -115,6 +116,10 @@ class Patches(Source):
     kind = "images"
     image_set: ImageSet
     settings: PatchSettings
+
+    @property
+    def layout(self) -> Layout:
+        return Layout("grey", (1, self.settings.patch, self.settings.patch))
 
     def draw(self) -> Raw:
         count, pixels = self.settings.count, self.settings.patch**2

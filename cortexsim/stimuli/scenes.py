@@ -58,7 +58,8 @@ class Scenes(Source):
 
     @property
     def layout(self) -> Layout:
-        return Layout(self.viewing.kind, (self.viewing.channels, *[self.settings.patch] * 2))  # type: ignore[arg-type]
+        patch = self.settings.patch
+        return Layout(self.viewing.kind, (self.viewing.channels, patch, patch))
 
     @cached_property
     def window(self) -> np.ndarray:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from cortexsim._util import checks, paths, threads
 from cortexsim.errors import DataError, SettingError, StorageError
 from cortexsim.io.opening import PathLike
+from cortexsim.stimuli import layout as layouts
 from cortexsim.stimuli import matrices, sources, values
 from cortexsim.stimuli.images import ImageSet, ImageSource
 from cortexsim.stimuli.layout import Layout
@@ -43,13 +44,13 @@ class Stimuli:
     Attributes:
         whitening: the map from raw samples to `samples`.
         count: the number of training samples.
-        patch_shape: (height, width), or None if the samples are not images.
+        layout: how a raw sample is arranged in channels, or None if the samples are not images.
         notes: what was skipped or assumed on the way.
     """
 
     whitening: Whitening
     count: int
-    patch_shape: tuple[int, int] | None
+    layout: Layout | None
     notes: tuple[str, ...]
     _source: Source
     _origin: str
@@ -123,6 +124,7 @@ class Stimuli:
         held_out: ArrayLike | None = None,
         patch_shape: tuple[int, int] | None = None,
         *,
+        channels: str | None = None,
         or_fewer: bool = False,
     ) -> "Stimuli":
         """Train on every row of `x`, (samples, values) or (samples, height, width), in order.
@@ -132,17 +134,19 @@ class Stimuli:
             dims: how many principal components to keep; None keeps all that the data has.
             held_out: further samples, on which analyses can measure what was learned.
             patch_shape: (height, width), if each row is an image laid out row by row.
+            channels: "eyes", "colour" or "frames", for (samples, channels, height, width) or for
+                rows that list one channel after another.
             or_fewer: accept data whose rank is below `dims`.
         """
         dims = _checked_dims(dims, whiten)
         x = values.real_array(x, "The samples")
-        raw = matrices.own_samples(x, whiten, "The samples")
+        layout = layouts.of_samples(x.shape, patch_shape, channels) if x.ndim > 1 else None
+        raw = matrices.own_samples(_in_rows(x), whiten, "The samples")
         if held_out is not None:
-            held_out = matrices.own_samples(held_out, whiten, "held_out", raw.shape[1])
+            held_out = matrices.own_samples(_in_rows(held_out), whiten, "held_out", raw.shape[1])
         source = matrices.GivenSamples(raw, held_out)
-        shape = matrices.patch_shape_of(x.shape, patch_shape)
         origin = f"{len(raw):,} samples of {raw.shape[1]:,} values"
-        return cls._whiten(source, source.draw(), origin, shape, [], dims, whiten, or_fewer)
+        return cls._whiten(source, source.draw(), origin, layout, [], dims, whiten, or_fewer)
 
     @classmethod
     def from_file(
@@ -158,6 +162,7 @@ class Stimuli:
         header: bool | None = None,
         decimal: str | None = None,
         sample_axis: int | None = None,
+        channels: str | None = None,
         or_fewer: bool = False,
     ) -> "Stimuli":
         """`from_array` on the matrix in a .npy, .npz or .mat file, a CSV file or a spreadsheet.
@@ -174,12 +179,12 @@ class Stimuli:
         """
         dims, path = _checked_dims(dims, whiten), absolute(path)
         chosen = matrices.checked_columns(columns)
-        layout = (chosen, header, decimal, sample_axis, patch_shape if sample_axis else None)
-        source = matrices.SampleFile(Files.of([path]), bool(whiten), variable, sheet, *layout)
+        form = (chosen, header, decimal, sample_axis, patch_shape if sample_axis else None)
+        source = matrices.SampleFile(Files.of([path]), bool(whiten), variable, sheet, *form)
         raw, shape, notes = source.read()
         origin = f"{len(raw):,} samples of {raw.shape[1]:,} values from {path.name}"
-        patch_shape = matrices.patch_shape_of(shape, patch_shape)
-        return cls._whiten(source, (raw, None), origin, patch_shape, notes, dims, whiten, or_fewer)
+        layout = layouts.of_samples(shape, patch_shape, channels)
+        return cls._whiten(source, (raw, None), origin, layout, notes, dims, whiten, or_fewer)
 
     @classmethod
     def planted(
@@ -217,11 +222,9 @@ class Stimuli:
         return self.whitening.dims
 
     @property
-    def layout(self) -> Layout | None:
-        """How a raw sample is arranged in channels, or None if the samples are not images."""
-        if isinstance(self._source, Scenes):
-            return self._source.layout
-        return self.patch_shape and Layout("grey", (1, *self.patch_shape))
+    def patch_shape(self) -> tuple[int, int] | None:
+        """(height, width), or None if the samples are not images."""
+        return None if self.layout is None else self.layout.shape[1:]
 
     @property
     def viewing(self) -> Viewing:
@@ -268,6 +271,7 @@ class Stimuli:
         borrowed = self._whitening_is == "borrowed"
         whitening = self.whitening.fingerprint if borrowed else [self._whitening_is, self.dims]
         facts = [self._source.kind, self._source.identity(), whitening, self.patch_shape]
+        facts += [self.layout.kind] if self.layout and self.layout.kind != "grey" else []
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
     def require_white(self) -> None:
@@ -284,7 +288,7 @@ class Stimuli:
 
         Patches should be cut from an image with mean 0 and variance 1. `on_images` does it all.
         """
-        rows = values.sample_rows(raw, "The samples", self.whitening.pixels)
+        rows = values.sample_rows(_in_rows(raw), "The samples", self.whitening.pixels)
         values.require_finite(rows, "The samples")
         return self.whitening.apply(self._source.prepare(rows))
 
@@ -339,7 +343,7 @@ class Stimuli:
             )
         self._source.verify()
         raw, notes = self._source.draw(), list(self.notes)
-        return self._whiten(self._source, raw, self._origin, self.patch_shape, notes, use=whitening)
+        return self._whiten(self._source, raw, self._origin, self.layout, notes, use=whitening)
 
     def record(self, base: PathLike | None = None) -> Record:
         """What `from_record` needs: a dict of JSON-able values, and a dict of arrays.
@@ -355,6 +359,7 @@ class Stimuli:
             "recipe": recipe,
             "count": self.count,
             "patch_shape": self.patch_shape and list(self.patch_shape),
+            "channels": self.layout and [self.layout.kind, self.layout.shape[0]],
             "origin": self._origin,
             "notes": list(self.notes),
             "whitening": self._whitening_is,
@@ -380,11 +385,12 @@ class Stimuli:
         moved_to = None if source is None else absolute(source)
         try:
             kind = {kind.kind: kind for kind in SOURCES}[meta["kind"]]
+            (name, count), shape = meta.get("channels") or ("grey", 1), meta["patch_shape"]
             recipe = sources.relocated(meta["recipe"], partial(sources.found_from, base))
             return cls(
                 whitening=Whitening(*(arrays[f"whitening_{part}"] for part in WHITENING_PARTS)),
                 count=checks.integer("count", meta["count"], 1),
-                patch_shape=meta["patch_shape"] and tuple(meta["patch_shape"]),
+                layout=shape and Layout(name, (count, shape[0], shape[1])),
                 notes=tuple(map(paths.without_home, meta["notes"])),
                 _source=kind.restore(recipe, arrays, moved_to),
                 _origin=paths.without_home(meta["origin"]),
@@ -399,8 +405,9 @@ class Stimuli:
 
     @classmethod
     def _cut(cls, source: Patches | Scenes, strays: list[str], **how: Any) -> "Stimuli":
-        raw, shape = source.draw(), (source.settings.patch, source.settings.patch)
-        return cls._whiten(source, raw, source.describe(), shape, source.notes(strays), **how)
+        return cls._whiten(
+            source, source.draw(), source.describe(), source.layout, source.notes(strays), **how
+        )
 
     @classmethod
     def _whiten(
@@ -408,7 +415,7 @@ class Stimuli:
         source: Source,
         raw: Raw,
         origin: str,
-        patch_shape: tuple[int, int] | None,
+        layout: Layout | None,
         notes: list[str],
         dims: int | None = None,
         whiten: bool = True,
@@ -428,7 +435,7 @@ class Stimuli:
         stimuli = cls(
             whitening=whitening,
             count=count,
-            patch_shape=patch_shape,
+            layout=layout,
             notes=tuple(notes),
             _source=source,
             _origin=origin,
@@ -472,6 +479,11 @@ class Stimuli:
 
     def __repr__(self) -> str:
         return f"<Stimuli: {self.description}>"
+
+
+def _in_rows(samples: ArrayLike) -> np.ndarray:
+    array = values.real_array(samples, "The samples")
+    return array.reshape(len(array), -1) if array.ndim == 4 and array.size else array
 
 
 def _whitened(raw: Raw, whitening: Whitening) -> Raw:

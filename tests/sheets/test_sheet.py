@@ -9,10 +9,12 @@ import pytest
 import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
 
 import cortexsim as cs
 from cortexsim.learning import Accelerated, FixedPoint, Online
 from cortexsim.rules import BCM, FastICA, Hyvarinen, Santana
+from cortexsim.topology import surfaces
 
 PHOTOGRAPH = cs.stimuli.photographs()[0][100:260, 150:330]
 
@@ -193,3 +195,14 @@ def test_a_map_forms_with_neighbours_and_salt_and_pepper_without():
 def test_bad_input_is_refused_with_its_remedy(attempt, message):
     with pytest.raises(cs.CortexsimError, match=message):
         attempt()
+
+
+def test_a_piece_of_a_folded_surface_unfolds():
+    graph = cs.topology.hexagonal(20, 20)
+    flat = dict(graph.nodes(data="pos"))
+    rolled = {node: (4 * np.cos(x / 4), y, 4 * np.sin(x / 4)) for node, (x, y) in flat.items()}
+    nx.set_node_attributes(graph, rolled, "pos")
+    unfolded = surfaces.flatten(surfaces.piece(graph, 217, around=210))
+    assert max(nx.shortest_path_length(unfolded, (10, 10)).values()) == 8
+    centres = cs.Simulation(unfolded, retina()).centres
+    assert np.corrcoef(pdist(centres), pdist([flat[node] for node in unfolded]))[0, 1] > 0.99

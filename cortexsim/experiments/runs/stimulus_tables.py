@@ -35,7 +35,7 @@ SOURCES: dict[str, Table] = {
     | dict.fromkeys(viewing.NAMES),
     "samples": {"samples": None, "whiten": True}
     | dict.fromkeys(("dims", "patch_shape", "variable", "sheet", "columns"))
-    | dict.fromkeys(("header", "decimal", "sample_axis")),
+    | dict.fromkeys(("header", "decimal", "sample_axis", "channels")),
     "planted": {"planted": None, "count": 50_000, "sharing": 1.0, "kurtosis": 6.0, "seed": None},
 }
 
