@@ -19,11 +19,17 @@ State = dict[str, np.ndarray]
 
 
 class Step(NamedTuple):
-    """What a step has drawn: the edges that carry messages, and the neurons that may change."""
+    """What a step has drawn.
+
+    Attributes:
+        arriving, plastic: the edges that carry messages, and the neurons that may change.
+        noise: the seed of any further draws.
+    """
 
     context: StepContext
     arriving: Wiring
     plastic: np.ndarray
+    noise: list[int]
 
 
 class Network(ABC):

@@ -194,7 +194,7 @@ class Scheduler:
         arithmetic = Arithmetic.of(setup.precision, parameters.stochastic)
         context = StepContext(setup.rule, setup.learning, parameters, arithmetic)
         seed = [setup.seed, Stream.SCHEDULE, progress.steps]
-        step = Step(context, *setup.schedule.draw(setup.living, setup.alive, seed))
+        step = Step(context, *setup.schedule.draw(setup.living, setup.alive, seed), [setup.seed, Stream.NOISE, progress.steps])
         batch = setup.afferents.batch(context, progress.drawn)
         self._plan = _Plan(step, *batch, self.network.state(), progress.mark())
         self.network.begin(step)

@@ -45,6 +45,7 @@ class Stream(IntEnum):
     WEIGHTS = 101
     BATCHES = 102
     SCHEDULE = 103
+    NOISE = 104
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

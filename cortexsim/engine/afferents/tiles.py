@@ -11,8 +11,6 @@ import numpy as np
 from cortexsim._util.compilation import compiled
 
 MOST_NEURONS = 128
-# Products of fields of whole numbers up to this length, summed over a tile, are exact in float32.
-LONGEST_FIELD = (2**24 / MOST_NEURONS) ** 0.5
 
 
 class Shape(NamedTuple):
@@ -21,39 +19,21 @@ class Shape(NamedTuple):
     Attributes:
         pixels: the row and column of each pixel, from the tile's corner; (pixels, 2).
         slots: for each place in the tile, which columns its window has; (places, window's values).
-        offsets: for two columns, a number for the step between their pixels and for the second
-            one's channel; (columns, columns). Steps that no window spans share `unspanned`.
     """
 
     side: int
     pixels: np.ndarray
     slots: np.ndarray
-    offsets: np.ndarray
-    unspanned: int
 
     @classmethod
     def of(cls, window: np.ndarray, channels: int, side: int) -> "Shape":
         """A tile of side × side places, at each of which this window may have its corner."""
-        own, patch = np.argwhere(window), len(window)
+        own = np.argwhere(window)
         placed = np.indices((side, side)).reshape(2, -1, 1).transpose(1, 2, 0) + own
         pixels, slots = np.unique(placed.reshape(-1, 2), axis=0, return_inverse=True)
         first_columns = len(pixels) * np.arange(channels)[:, None]
         slots = (slots.reshape(side * side, 1, -1) + first_columns).reshape(side * side, -1)
-        spanned = np.zeros((2 * (patch + side),) * 2, bool)
-        spanned[tuple((own - own[:, None]).T)] = True
-        numbers = np.where(spanned, spanned.cumsum().reshape(spanned.shape) - 1, spanned.sum())
-        steps = np.tile(numbers[tuple((pixels[:, None] - pixels).T)], (channels, channels))
-        channel = np.arange(channels).repeat(len(pixels))
-        offsets = np.where(
-            steps < spanned.sum(), steps + spanned.sum() * channel, spanned.sum() * channels
-        )
-        return cls(
-            side,
-            pixels,
-            slots.astype(np.uint32),
-            np.ascontiguousarray(offsets, np.uint32),
-            int(spanned.sum()) * channels,
-        )
+        return cls(side, pixels, slots.astype(np.uint32))
 
 
 class Tiles(NamedTuple):
@@ -69,7 +49,6 @@ class Tiles(NamedTuple):
     pixels: np.ndarray
     places: np.ndarray
     slots: np.ndarray
-    offsets: np.ndarray
 
 
 @compiled
@@ -130,28 +109,12 @@ def correlate(tiles: Tiles, post: np.ndarray, scenes: np.ndarray, out: np.ndarra
 
 
 @compiled
-def deposit(tiles: Tiles, fields: np.ndarray, pool: np.ndarray) -> None:
-    """For each two pixels p and q, add Σ_j f_j[p] f_j[q] to pool[p, offset of q]."""
+def feed_back(tiles: Tiles, fields: np.ndarray, answers: np.ndarray, out: np.ndarray) -> None:
+    """Add fieldsᵀ @ answers to the pixels of `out`, which is (pixels, samples)."""
     for t in range(len(tiles.pixels)):
-        own = fields[tiles.starts[t] : tiles.starts[t + 1]]
-        products = np.dot(own.T, own)
-        for p in range(len(products)):
-            row, offsets, sums = products[p], tiles.offsets[p], pool[tiles.pixels[t, p]]
-            for q in range(len(row)):
-                sums[offsets[q]] += np.int32(row[q])
-
-
-@compiled
-def collect(
-    tiles: Tiles, fields: np.ndarray, pool: np.ndarray, units: np.ndarray, out: np.ndarray
-) -> None:
-    """out[k, p] = units[p] Σ_q pool[p, offset of q] f_k[q], within each neuron's window."""
-    shared = np.empty(tiles.offsets.shape, fields.dtype)
-    for t in range(len(tiles.pixels)):
-        for p in range(len(shared)):
-            row, offsets, sums = shared[p], tiles.offsets[p], pool[tiles.pixels[t, p]]
-            for q in range(len(row)):
-                row[q] = sums[offsets[q]]
-        products = np.dot(fields[tiles.starts[t] : tiles.starts[t + 1]], shared.T)
-        products *= units[tiles.pixels[t]]
-        _pick(tiles, t, products, out)
+        first, stop = tiles.starts[t], tiles.starts[t + 1]
+        products = np.dot(fields[first:stop].T, answers[first:stop])
+        for column in range(len(products)):
+            row, total = products[column], out[tiles.pixels[t, column]]
+            for i in range(len(row)):
+                total[i] += row[i]

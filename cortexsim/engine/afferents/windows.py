@@ -19,6 +19,8 @@ NEURONS_IN_A_GROUP = 1024
 NEURONS_ALONG_A_TILE = 9
 # A scene is whole numbers up to BRIGHTEST, with LEVELS to one standard deviation.
 LEVELS, BRIGHTEST = 16, 127
+# Answers up to this size, times fields of up to 256 and summed over a tile, are exact in float32.
+LOUDEST = 2**24 // 256 // tiles.MOST_NEURONS
 
 
 class Window:
@@ -50,13 +52,17 @@ class Window:
         return u
 
     def correlate(self, post: np.ndarray, block: Block) -> np.ndarray:
-        scenes = block.samples
-        arithmetic = Arithmetic(scenes.dtype.type, True)
-        whole, units = arithmetic.whole(post, None, BRIGHTEST * math.sqrt(scenes.shape[1]))
-        sums = np.empty((*post.shape[:-1], self.tiles.slots.shape[1]), scenes.dtype)
-        tiles.correlate(self.tiles, exact.as_rows(whole), scenes, exact.as_rows(sums))
-        white, scale = self._sheet.to_dims[arithmetic.dtype].in_units(sums)
+        sums, units = self.sums(post, block.samples)
+        white, scale = self._sheet.to_dims[sums.dtype.type].in_units(sums)
         return np.asarray(white * (units * scale * float(block.shares[0] / LEVELS)))
+
+    def sums(self, signal: np.ndarray, scenes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Σ signal · scene at each value of the window, as whole numbers and a unit for each row."""
+        arithmetic = Arithmetic(scenes.dtype.type, True)
+        whole, units = arithmetic.whole(signal, None, BRIGHTEST * math.sqrt(scenes.shape[1]))
+        sums = np.empty((*signal.shape[:-1], self.tiles.slots.shape[1]), scenes.dtype)
+        tiles.correlate(self.tiles, exact.as_rows(whole), scenes, exact.as_rows(sums))
+        return sums, units
 
     def stimulus(self, block: Block) -> np.ndarray:
         seen = block.samples[self.tiles.pixels[0, self.tiles.slots[self.tiles.places[0]]]]
@@ -68,18 +74,15 @@ class Window:
         tiles.spread(self.tiles, exact.as_rows(rows), gains, wide)
         return wide
 
-    def trace(self, fields: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The values of a scene that these neurons see, and their rows of `tiles.deposit`."""
+    def echo(self, fields: np.ndarray, sparks: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The answers of `spread` fields to sparks, the pixels they feed back to, and how much."""
+        answers = np.empty((len(fields), sparks.shape[1]), np.float32)
+        tiles.drive(self.tiles, fields, np.ones(len(fields), np.float32), sparks, answers)
+        answers.clip(-LOUDEST, LOUDEST, out=answers)
         pixels, own = self._compact
-        trace = np.zeros((len(pixels), self._sheet.offsets), np.int32)
-        tiles.deposit(own, fields, trace)
-        return pixels, trace
-
-    def collect(self, fields: np.ndarray, pool: np.ndarray, units: np.ndarray) -> np.ndarray:
-        """`tiles.collect`: (neurons, a window's values)."""
-        found = np.empty((len(fields), self.tiles.slots.shape[1]), np.float32)
-        tiles.collect(self.tiles, fields, pool, units, found)
-        return found
+        fed_back = np.zeros((len(pixels), sparks.shape[1]))
+        tiles.feed_back(own, fields, answers, fed_back)
+        return answers, pixels, fed_back
 
     @cached_property
     def _compact(self) -> tuple[np.ndarray, tiles.Tiles]:
@@ -94,7 +97,6 @@ class Windows:
         corners: the row and column of each neuron's window, which moves pixel by pixel.
         whitening: that which all windows share, from the pixels of a disc; (dims, values).
         size: the number of values in a scene, which lists them pixel by pixel.
-        offsets: how many values can share a window with any one, and 1 for all that cannot.
     """
 
     def __init__(
@@ -120,7 +122,6 @@ class Windows:
         )
         self._pixels = np.unique(cells[:, None] + self._keys(self._shape.pixels))
         self.size = len(self._pixels) * self.channels
-        self.offsets = self._shape.unspanned + 1
         self.ones = np.ones(self.size, np.float32)
         limits.require_memory(
             8 * SCENES_IN_A_BLOCK * (self.size + 3 * len(centres)),
@@ -156,18 +157,33 @@ class Windows:
         places = within @ (shape.side, 1)
         return Window(
             self,
-            tiles.Tiles(starts, pixels, places, shape.slots, shape.offsets),
+            tiles.Tiles(starts, pixels, places, shape.slots),
             self._off_centre[rows],
         )
 
-    def coverage(self, profile: np.ndarray) -> np.ndarray:
-        """For each value of a scene, the sum of a window's `profile` over all the neurons."""
+    def sparks(self, rng: np.random.Generator) -> np.ndarray:
+        """Patterns in which each value of a scene is lit once, as 1 or −1: (size, patterns).
+
+        Those lit together lie on a lattice, a window's width apart. Where the feedback from two of
+        them meets, their random signs make the error average out over the steps.
+        """
+        period = len(self.window)
+        rows, columns = np.divmod(self._pixels[:, None], self._width)
+        channel = np.arange(self.channels)
+        rows, columns = rows + period * channel // self.channels, columns + period // 2 * channel
+        patterns = np.zeros((self.size, period**2), np.float32)
+        lit = (rows % period * period + columns % period).ravel()
+        patterns[np.arange(self.size), lit] = rng.choice((-1, 1), self.size)
+        return patterns
+
+    def coverage(self) -> np.ndarray:
+        """For each value of a scene, how many neurons have it in their window."""
         total = np.zeros(self.size)
         for rows in self.groups:
             own = self.field(rows).tiles
             seen = own.pixels.repeat(np.diff(own.starts), axis=0)
             seen = np.take_along_axis(seen, own.slots[own.places], axis=1)
-            np.add.at(total, seen.ravel(), np.tile(profile, len(seen)))
+            np.add.at(total, seen.ravel(), 1.0)
         return total
 
     def batch(self, context: StepContext, drawn: int) -> tuple[int, list[Callable[[], Block]]]:

@@ -38,7 +38,7 @@ class Symmetric(Competition):
 
 
 def _orthogonalized(network: "Network", proposals: np.ndarray) -> np.ndarray:
-    context, _, plastic = network.step
+    context, plastic = network.step.context, network.step.plastic
     alive, dtype = network.setup.alive, context.arithmetic.dtype
     if alive.sum() > proposals.shape[1]:
         return unit(orthonormalized(_repelled(network, proposals), dtype))[plastic[alive]]

@@ -1,22 +1,22 @@
 """Competition among neurons whose windows overlap, by way of the pixels that they share.
 
-Each neuron leaves a trace of its field f at the pixels of its window: f[p] f[q] for each two of
-them. It then reads the sum of all traces there, which gives it Σ_j (f·f_j) f_j over its rivals,
-without its knowing who they are.
+The retina is shown a few patterns z of scattered sparks. Each neuron answers a = f·z, where f is
+its field, and feeds a·f back to the pixels of its window. The feedback r that it finds there comes
+from its rivals, and Σ a r over the patterns is Σ_j (f·f_j) f_j. So a neuron learns how crowded its
+place is, without knowing who its rivals are.
 """
 
-import math
 import threading
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from cortexsim._util import checks, limits, threads
-from cortexsim.engine.afferents import Rows, tiles
-from cortexsim.engine.afferents.windows import Windows
+from cortexsim._util import checks, threads
+from cortexsim.engine.afferents import Rows
+from cortexsim.engine.afferents.windows import BRIGHTEST, Windows
 from cortexsim.engine.competition import Competition, propose_alone
-from cortexsim.engine.exact import Arithmetic, Projection
+from cortexsim.engine.exact import Projection
 from cortexsim.learning import dot, unit
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # The competition is stiff. Adding this much of w keeps plain iteration from ringing.
 DAMPING = 3.0
+# Whole numbers to a unit of a field and of the feedback. They keep the sums exact.
+FIELD_LEVELS, FEEDBACK_LEVELS = 240, 64
 
 
 class Crowding(NamedTuple):
@@ -32,14 +34,13 @@ class Crowding(NamedTuple):
 
     Attributes:
         to_pixels, to_dims: between weights and fields, which have the same dot products.
-        gains: for each value of a scene, the factor by which fields count there.
-        scale: what takes the pool's whole numbers back to the units of the weights.
+        gains: for each value of a scene, how much fields count there: the less, the more neurons
+            there are for each dimension. A gain enters Σ_j (f·f_j) f_j four times.
     """
 
     to_pixels: Projection
     to_dims: Projection
     gains: np.ndarray
-    scale: float
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Overlap(Competition):
             and the map breaks into patches.
     """
 
-    strength: float = 0.95
+    strength: float = 1.2
     centring: float = 0.7
     retinotopic: ClassVar[bool] = True
 
@@ -68,43 +69,40 @@ class Overlap(Competition):
         sheet = setup.afferents
         assert isinstance(sheet, Windows)
         axes = unit(sheet.whitening)
-        # A random field's share of energy at each pixel, and so the neurons for each dimension.
-        share = (axes**2).sum(axis=0).reshape(sheet.channels, -1).mean(axis=0)
-        crowd = sheet.coverage(np.tile(share / share.max(), sheet.channels)) / len(axes)
-        gains = np.maximum(crowd, 1) ** -0.25
-        # Fields are rounded to this scale, so that the pool's sums are exact in int32 too.
-        rivals = (sheet.coverage(np.ones(axes.shape[1])) * gains**2).max()
-        scale = 0.95 * min(tiles.LONGEST_FIELD / gains.max(), math.sqrt(2**31 / rivals))
-        limits.require_memory(
-            8 * sheet.size * sheet.offsets, "The competition", "Use fewer neurons."
-        )
+        crowd = sheet.coverage() / len(axes)
         projections = Projection(axes, np.float32), Projection(axes.T, np.float32)
-        return Crowding(*projections, (gains * scale).astype(np.float32), scale**-4)
+        return Crowding(*projections, (np.maximum(crowd, 1) ** -0.25).astype(np.float32))
 
     def apply(self, network: "Network") -> None:
-        sheet, crowding = network.setup.afferents, network.setup.rivalry
+        sheet, (to_pixels, to_dims, gains) = network.setup.afferents, network.setup.rivalry
         assert isinstance(sheet, Windows)
-        pool, lock = np.zeros((sheet.size, sheet.offsets), np.int32), threading.Lock()
+        sparks = sheet.sparks(np.random.default_rng(network.step.noise))
+        feedback, lock = np.zeros(sparks.shape), threading.Lock()
 
-        def leave_trace(cell: Any, _: Rows) -> tuple[np.ndarray, np.ndarray]:
-            field, scale = crowding.to_pixels.in_units(unit(cell.ahead))
+        def answer(cell: Any, _: Rows) -> tuple[np.ndarray, np.ndarray]:
+            field, scale = to_pixels.in_units(unit(cell.ahead))
             field *= scale.astype(np.float32)
-            rounded = cell.field.spread(field, crowding.gains)
-            pixels, trace = cell.field.trace(rounded)
+            rounded = cell.field.spread(field, gains * FIELD_LEVELS)
+            answers, pixels, fed_back = cell.field.echo(rounded, sparks)
             with lock:
-                pool[pixels] += trace
-            return field, rounded
+                feedback[pixels] += fed_back
+            return field, answers
 
-        fields = network.each(leave_trace)
-        whole, units = Arithmetic(np.float32, True).whole(pool, None, tiles.LONGEST_FIELD)
-        units = (units[:, 0] * crowding.gains * crowding.scale * self.strength).astype(np.float32)
+        answered = network.each(answer)
+        # Where fields cover every direction evenly, the feedback is a copy of the sparks. Taking
+        # that out changes only the part of the sum along w, and leaves less for two sparks to confuse.
+        gain, levels = gains[:, None], FEEDBACK_LEVELS * float(gains.min())
+        uneven = gain * feedback.astype(np.float32) / FIELD_LEVELS**2 - sparks / gain
+        uneven = np.rint(uneven * levels).clip(-BRIGHTEST, BRIGHTEST)
+        factor = self.strength / (levels * FIELD_LEVELS)
 
         def turn_away(k: int) -> None:
             cell: Any = network.cells[k]
-            field, rounded = fields[k]
-            push = cell.field.collect(rounded, whole, units).reshape(field.shape)
+            field, answers = answered[k]
+            push, units = cell.field.sums(answers.reshape(*field.shape[:-1], -1), uneven)
+            push *= (units * factor).astype(np.float32)
             push += self.centring * cell.field.eccentricity * field
-            _propose_against(cell, crowding.to_dims(push))
+            _propose_against(cell, to_dims(push))
 
         threads.shared(turn_away, len(network), network.workers)
 
