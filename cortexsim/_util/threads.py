@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 _lock = threading.Lock()
 _holders = 0
 _limiter: Any = None
+_this_thread = threading.local()
 
 
 @functools.cache
@@ -57,11 +58,11 @@ def in_order(
 ) -> Generator[Result, None, None]:
     """`map(work, pieces)` on several threads, with few results waiting in memory at a time.
 
-    `work` must not call `in_order` with several threads itself: it would wait for its own pool.
+    Within `work`, further calls stay on one thread, or they would wait for their own pool.
     """
     threads = threads or default_threads()
     with serial_blas():
-        if threads == 1 or len(pieces) <= 1:
+        if threads == 1 or len(pieces) <= 1 or getattr(_this_thread, "is_worker", False):
             yield from map(work, pieces)
             return
         pool = _pool(threads, os.getpid())
@@ -75,9 +76,9 @@ def in_order(
             for piece in pieces:
                 waiting.append(pool.submit(_serially, work, piece))
                 if len(waiting) > 2 * threads:
-                    yield waiting.popleft().result()
+                    yield _first(waiting)
             while waiting:
-                yield waiting.popleft().result()
+                yield _first(waiting)
         except BaseException:
             wait([future for future in waiting if not future.cancel()])
             raise
@@ -104,6 +105,12 @@ def slices(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
+def _first(waiting: "deque[Future[Result]]") -> Result:
+    # It stays in the queue until it is done, so that Ctrl-C waits for it too.
+    waiting[0].result()
+    return waiting.popleft().result()
+
+
 def _serially(work: Callable[[Piece], Result], piece: Piece) -> Result:
     with _serial_in_this_thread():
         return work(piece)
@@ -128,4 +135,4 @@ def _limited_per_thread() -> ThreadpoolController:
 @functools.cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     # Keyed by process, because a forked child inherits the pool but not its threads.
-    return ThreadPoolExecutor(threads, thread_name_prefix="cortexsim")
+    return ThreadPoolExecutor(threads, "cortexsim", setattr, (_this_thread, "is_worker", True))

@@ -1,7 +1,9 @@
 """The agent backend: real Neuron objects, with a postal service between them."""
 
 import copy
+import itertools
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 
@@ -27,11 +29,15 @@ class Agents(Network):
             kind(label, state["weights"][k].copy(), state["change"][k].copy())
             for k, label in enumerate(setup.wiring.labels)
         ]
-        self.restore(setup, state | {k: v for k, v in self._added().items() if k not in state})
+        self._arrays: list[str] = []
+        self._set(state)
+        self.restore(setup, state)
 
     def restore(self, setup: Setup, state: State) -> None:
         self.setup, wiring = setup, setup.living
-        self.assign(state)
+        self._remove(set(self._arrays) - state.keys())
+        # What a subclass keeps stays as it is, since the user may hold the same objects.
+        self._set({name: array for name, array in state.items() if array.dtype != object})
         for k, neuron in enumerate(self.cells):
             vars(neuron).update(
                 field=setup.afferents.field(k),
@@ -40,13 +46,8 @@ class Agents(Network):
             )
 
     def assign(self, state: State) -> None:
-        self._arrays = [name for name, array in state.items() if array.dtype != object]
-        for k, neuron in enumerate(self.cells):
-            for name in vars(neuron).keys() - STANDARD:
-                delattr(neuron, name)
-            for name, array in state.items():
-                if array[k] is not ...:
-                    setattr(neuron, name, copy.deepcopy(array[k]))
+        self._remove({name for neuron in self.cells for name in vars(neuron)} - STANDARD)
+        self._set(state)
 
     def state(self) -> State:
         try:
@@ -75,12 +76,31 @@ class Agents(Network):
     def neuron(self, label: Hashable) -> Neuron:
         return self.cells[self.setup.wiring.index[label]]
 
+    def _set(self, state: State) -> None:
+        self._arrays = [name for name, array in state.items() if array.dtype != object]
+        copies: dict[int, Any] = {}
+        for name, array in state.items():
+            for neuron, value in zip(self.cells, array, strict=True):
+                if value is not ...:
+                    setattr(neuron, name, _copied(value, copies))
+
+    def _remove(self, names: set[str]) -> None:
+        for neuron, name in itertools.product(self.cells, names):
+            vars(neuron).pop(name, None)
+
     def _added(self) -> State:
         """The attributes that a subclass has added, as objects. `...` marks a neuron without it."""
-        added: State = {}
-        for k, neuron in enumerate(self.cells):
-            for name in sorted(vars(neuron).keys() - STANDARD):
-                if name not in added:
-                    added[name] = np.full(len(self), ..., object)
-                added[name][k] = copy.deepcopy(vars(neuron)[name])
-        return added
+        names = {name for neuron in self.cells for name in vars(neuron)}
+        copies: dict[int, Any] = {}
+        return {
+            name: np.fromiter((_copied(vars(n).get(name, ...), copies) for n in self.cells), object)
+            for name in sorted(names - STANDARD - {*self._arrays})
+        }
+
+
+def _copied(value: Any, copies: dict[int, Any]) -> Any:
+    """What several neurons share is copied once. An open file, say, is not copied at all."""
+    try:
+        return copy.deepcopy(value, copies)
+    except TypeError:
+        return value

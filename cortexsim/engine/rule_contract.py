@@ -37,8 +37,7 @@ def require_sound(rule: Rule, dims: int, has_winners: bool) -> list[str]:
     rng = np.random.default_rng(0)
     w = rng.normal(size=(NEURONS, dims))
     state = initial_state(rule, w)
-    if taken := [name for name in state if hasattr(Neuron(0, w, w), name) or name == "w"]:
-        raise RuleError(f"A neuron already has a {taken[0]}. Give the rule's state another name.")
+    _require_free(list(state))
     sizes = np.geomspace(0.2, 5, NEURONS)[:, None]
     u, y, v = (rng.laplace(size=(3, NEURONS, SAMPLES)) * sizes).astype(np.float32)
     signals: dict[str, Any] = {"u": u, "y": np.abs(y), "v": np.abs(v)}
@@ -49,11 +48,19 @@ def require_sound(rule: Rule, dims: int, has_winners: bool) -> list[str]:
         if rule.defines(method):
             found = _require_local(rule, method, given, signals, values)
             means |= {name: sizes for name in found if method == "averaged"}
+    _require_free([*state, *means])
     for method, given in (("direction", ("hebbian",)), ("adapt", ())):
         found = _require_local(rule, method, given, {}, values | means | {"hebbian": w[::-1]})
     if unknown := found.keys() - state.keys():
         raise RuleError(f"The rule's adapt returns {min(unknown)}, which its initial_state lacks.")
     return list(means)
+
+
+def _require_free(names: list[str]) -> None:
+    used = {*dir(Neuron(0, np.ones(1), np.ones(1))), *Neuron.__annotations__}
+    used |= {"w", "progress", "rate", "hebbian"}
+    if taken := [name for name in names if name in used or names.count(name) > 1]:
+        raise RuleError(f"The name {taken[0]!r} is in use. Give the rule's state or mean another.")
 
 
 def _require_local(

@@ -31,18 +31,13 @@ PHASES = {
 
 @dataclass
 class _Plan:
-    """A step under way. Until it is recorded, it can be dropped and run again identically.
-
-    Attributes:
-        start, paused: the state before the step, and when `advance` last returned.
-    """
+    """A step under way. Until it is recorded, it can be dropped and run again identically."""
 
     step: Step
     batch: int
     blocks: list[Callable[[], Block]]
     start: State
     mark: Mark
-    paused: State | None = None
     blocks_done: int = 0
     recorded: bool = False
 
@@ -53,6 +48,7 @@ class Scheduler:
     def __init__(self, network: Network, progress: Progress, record: Callable[[], None]) -> None:
         self.network, self.progress, self._record = network, progress, record
         self._plan: _Plan | None = None
+        self._left = self._watched()
         self.next_phase = "present"
 
     @property
@@ -73,11 +69,29 @@ class Scheduler:
 
     def state(self) -> State:
         """The state from which a saved simulation goes on: that between two steps."""
-        self._notice_edits()
+        self.notice_edits()
         if self.next_phase == "record":
             self.advance()
         plan = self._under_way
         return self.network.state() if plan is None else plan.start
+
+    def notice_edits(self) -> None:
+        """If the user has written to a neuron, start any step under way again, and learn on."""
+        now = self.network.state() if self._left else {}
+        edited = {
+            name: now[name]
+            for name, left in self._left.items()
+            if left.dtype != object and not np.array_equal(now[name], left)
+        }
+        if not edited:
+            return
+        if not np.isfinite(now["weights"]).all() or now["weights"][~self.setup.alive].any():
+            raise SettingError("Give neurons finite weights, and lesioned ones only zeros.")
+        if (plan := self._under_way) is not None and self.next_phase != "record":
+            plan.start = plan.start | edited
+            self._undo()
+        self._left = self.network.state()
+        self.progress.final_steps, self.progress.reason = 0, None
 
     def change(self, setup: Setup, description: str) -> None:
         """Go on under other conditions. Momentum is dropped, and learning picks up again."""
@@ -95,9 +109,11 @@ class Scheduler:
             self.network.restore(setup, state)
             progress.age = setup.learning.reopened(progress.age, setup.problem)
             progress.final_steps, progress.reason = 0, None
+            self._left = self._watched()
             progress.changes.append((progress.steps, description))
         except BaseException:
             self.network.restore(old, before)
+            self._left = self._watched()
             progress.rewind(mark)
             raise
 
@@ -113,7 +129,9 @@ class Scheduler:
                 network.begin(plan.step)
                 self._show(network, plan, len(plan.blocks) - 1)
             network.assign(state)
+        self._left = {}
         self.network = network
+        self._left = self._watched()
 
     def __str__(self) -> str:
         lines = [f"Step {self.progress.steps + 1}. Present to learn repeat for each block."]
@@ -129,11 +147,16 @@ class Scheduler:
     def _under_way(self) -> _Plan | None:
         return None if self._plan is None or self._plan.recorded else self._plan
 
+    def _watched(self) -> State:
+        """The state as it is left, if the user can write to it."""
+        return {} if isinstance(self.network, Vectorized) else self.network.state()
+
     def _run(self, whole_step: bool) -> str:
+        self.notice_edits()
+        self._left = {}
         # A rule that overflows is caught once, at the end of the step, with a better message.
         with threads.serial_blas(), np.errstate(all="ignore"):
             try:
-                self._notice_edits()
                 plan = self._under_way or self._begin()
                 while True:
                     if whole_step and self.next_phase == "present":
@@ -144,10 +167,8 @@ class Scheduler:
                     more = phase == "learn" and plan.blocks_done < len(plan.blocks)
                     later = self.phases[self.phases.index(phase) + 1 :]
                     self.next_phase = later[0] if later and not more else "present"
-                    if plan.recorded:
-                        return phase
-                    if not whole_step:
-                        plan.paused = self.network.state()
+                    if plan.recorded or not whole_step:
+                        self._left = self._watched()
                         return phase
             except BaseException:
                 self._undo()
@@ -194,7 +215,11 @@ class Scheduler:
         arithmetic = Arithmetic.of(setup.precision, parameters.stochastic)
         context = StepContext(setup.rule, setup.learning, parameters, arithmetic)
         seed = [setup.seed, Stream.SCHEDULE, progress.steps]
-        step = Step(context, *setup.schedule.draw(setup.living, setup.alive, seed), [setup.seed, Stream.NOISE, progress.steps])
+        step = Step(
+            context,
+            *setup.schedule.draw(setup.living, setup.alive, seed),
+            [setup.seed, Stream.NOISE, progress.steps],
+        )
         batch = setup.afferents.batch(context, progress.drawn)
         self._plan = _Plan(step, *batch, self.network.state(), progress.mark())
         self.network.begin(step)
@@ -227,19 +252,5 @@ class Scheduler:
         if (plan := self._under_way) is not None:
             self.network.assign(plan.start)
             self.progress.rewind(plan.mark)
-            self._plan = None
+            self._plan, self._left = None, self._watched()
         self.next_phase = "present"
-
-    def _notice_edits(self) -> None:
-        """Start the step again if the user has written to a neuron between two of its phases."""
-        plan = self._under_way
-        if plan is None or plan.paused is None or self.next_phase == "record":
-            return
-        edited = {
-            name: array
-            for name, array in self.network.state().items()
-            if array.dtype != object and not np.array_equal(array, plan.paused[name])
-        }
-        if edited:
-            plan.start |= edited
-            self._undo()

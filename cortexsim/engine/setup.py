@@ -72,7 +72,7 @@ class Setup:
         for name in [name for name in KINDS if name not in defaults]:
             require_kind(name, choices[name])
         stimuli, wiring = choices["stimuli"], choices["wiring"]
-        rule = choices["rule"] = choices["rule"].suited_to(wiring)
+        rule = choices["rule"] = choices["rule"].suited_to(wiring, stimuli.retinotopic)
         if "learning" in defaults:
             with threads.serial_blas():
                 choices["learning"] = rule.learning(stimuli, len(wiring))
@@ -105,7 +105,7 @@ class Setup:
 
     def suited(self, rule: Rule) -> Rule:
         require_kind("rule", rule)
-        return rule.suited_to(self.wiring)
+        return rule.suited_to(self.wiring, self.stimuli.retinotopic)
 
     def check(self) -> None:
         rule = self.rule
@@ -151,7 +151,7 @@ class Setup:
     def centres(self) -> np.ndarray | None:
         if not self.stimuli.retinotopic:
             return None
-        return retinotopy.centres(self.graph, self.stimuli.scenes.viewing.magnification or 3)
+        return retinotopy.centres(self.graph, self.stimuli.scenes.viewing.density)
 
     @cached_property
     def afferents(self) -> Afferents:

@@ -120,7 +120,7 @@ class Rule:
         batch = min(max(256, 4 * stimuli.dims), stimuli.count)
         return Decaying(float(f"{0.2 / strongest / batch:.2g}"), batch, 2000)
 
-    def suited_to(self, wiring: Wiring) -> "Rule":
+    def suited_to(self, wiring: Wiring, retinotopic: bool = False) -> "Rule":
         """The rule with the settings that were left to the graph filled in."""
         return self
 

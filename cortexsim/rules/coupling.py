@@ -10,13 +10,17 @@ from cortexsim.topology.wiring import Wiring
 
 PAPERS_ALPHA, PAPERS_NEIGHBOURS = 0.9, 8
 COUPLING = 3.0
+# Where each neuron has its own window, fields stay sharp at this coupling, and maps are smoother.
+COUPLING_ON_A_RETINA = 11.0
 
 
-def default_alpha(wiring: Wiring) -> float:
+def default_alpha(wiring: Wiring, retinotopic: bool = False) -> float:
     """The paper's α or coupling on a lattice like the paper's, and otherwise a coupling of 3."""
     weights = wiring.incoming.data
     if not len(weights) or wiring.strength_is_chosen:
         return PAPERS_ALPHA
+    if retinotopic:
+        return alpha_for(COUPLING_ON_A_RETINA, wiring)
     degrees = np.diff(wiring.incoming.indptr)
     equal = weights.min() == weights.max() > 0 and wiring.asymmetry == 0
     # On a wide sheet most neurons have the full number of neighbours, who are few of them all.

@@ -88,7 +88,7 @@ class Kohonen(Rule):
         batch = max(neurons, 128)
         return Decaying(0.15, batch, steps=max(150, 60_000 // batch))
 
-    def suited_to(self, wiring: Wiring) -> "Kohonen":
+    def suited_to(self, wiring: Wiring, retinotopic: bool = False) -> "Kohonen":
         if self.width is not None:
             return self
         # The neuron furthest from any one lies at an end of a longest path, or near it.

@@ -53,8 +53,10 @@ class Santana(Rule):
         """The neuron's share of Φ = ½ E[yᵀ(I + αA) y]."""
         return y * self.self_reference(y, v) * 0.5
 
-    def suited_to(self, wiring: Wiring) -> "Santana":
-        return replace(self, alpha=default_alpha(wiring)) if self.alpha is None else self
+    def suited_to(self, wiring: Wiring, retinotopic: bool = False) -> "Santana":
+        if self.alpha is not None:
+            return self
+        return replace(self, alpha=default_alpha(wiring, retinotopic))
 
     def coupling(self, wiring: Wiring) -> float:
         alpha = default_alpha(wiring) if self.alpha is None else self.alpha

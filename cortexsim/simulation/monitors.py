@@ -99,6 +99,10 @@ class Monitors(dict[str, Monitor]):
         """The monitor that records what `new` would, now with its period."""
         if new.signal not in (known := [*SIGNALS, *sim.state]):
             checks.choice("signal", new.signal, dict.fromkeys(known + sim.scheduler.setup.averaged))
+        setup = sim.scheduler.setup
+        held = {"won": setup.competition.has_winners, "answer": setup.rule.defines("reply")}
+        if not held.get(new.signal, True):
+            raise SettingError(f"Under {setup.rule}, neurons have no {new.signal}. Monitor y.")
         wanted = new.signal, new.rows, new.samples
         monitor = next((m for m in self.values() if (m.signal, m.rows, m.samples) == wanted), new)
         monitor.every = new.every

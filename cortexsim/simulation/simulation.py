@@ -121,6 +121,7 @@ class Simulation:
             progress: show a bar. By default there is one in a terminal or a notebook.
             after_step: called after every step.
         """
+        self.scheduler.notice_edits()
         if steps is not None:
             limit = checks.integer("steps", steps)
         limit = self.step_limit if limit is None else checks.integer("limit", limit)
@@ -166,6 +167,8 @@ class Simulation:
         for node, old in self.graph.nodes(data=True):
             for key in old.keys() & {"pos", "centre"}:
                 graph.nodes[node].setdefault(key, old[key])
+            if self.stimuli.retinotopic and "pos" in old:
+                graph.nodes[node]["pos"] = old["pos"]  # Or its window would move.
         edges = f"rewired to {graph.number_of_edges():,} edges"
         self._change(edges, graph=frozen_copy(graph), wiring=Wiring.of(graph))
 
@@ -215,10 +218,12 @@ class Simulation:
     def respond(self, raw: ArrayLike) -> np.ndarray:
         """Each neuron's drive u for new patches or samples: (samples, neurons)."""
         x, w = self.stimuli.transform(raw), self.weights
-        return np.asarray(x @ w.T if self.rule.drive == "product" else cdist(x, w) ** 2 / -2)
+        if self.rule.drive == "distance":
+            return np.where(self.alive, cdist(x, w) ** 2 / -2, -np.inf)
+        return np.asarray(x @ w.T)
 
     def held_out_drives(self, rows: ArrayLike, count: int) -> np.ndarray:
-        """The drives u of the neurons in these rows, on unseen stimuli: (count, rows)."""
+        """w·x for the neurons in these rows, on unseen stimuli: (count, rows)."""
         return self._setup.afferents.held_out_drives(self.weights, np.asarray(rows), count)
 
     @property
@@ -295,6 +300,10 @@ class Simulation:
             raise SettingError(
                 "The weights are made for the old stimuli. Give the new ones the same channels, "
                 "and make both retinotopic or neither."
+            )
+        if stimuli.viewing.density != (kept := self.stimuli.viewing.density):
+            raise SettingError(
+                f"The neurons keep their places on the retina. Set magnification={kept:g} again."
             )
         stimuli = stimuli.through(self.stimuli.whitening)
         self._change(f"changed to {stimuli.description}", stimuli=stimuli)

@@ -1,7 +1,6 @@
 """How the values of a sample are arranged: channels × height × width."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 

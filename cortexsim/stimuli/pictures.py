@@ -20,7 +20,8 @@ from cortexsim.stimuli.viewing import Viewing
 MOST_PIXELS_IN_ONE = 640_000
 MOST_PIXELS_IN_ALL = 24_000_000
 FRAMES_IN_A_CLIP = 32
-SIDE = re.compile(r"left|right|(?<![a-z])[lr](?![a-z])", re.IGNORECASE)
+# As a word of its own in a file's name, or with a capital after another word.
+SIDE = re.compile(r"((?i:(?<![a-z])(?:left|right|l|r))|(?<=[a-z])(?:Left|Right|L|R))(?![a-z])")
 
 
 class Entry(NamedTuple):
@@ -97,13 +98,28 @@ def _grouped(entries: list[Entry], images: ImageSet, viewing: Viewing) -> list[l
 
 
 def _pairs(entries: list[Entry], images: ImageSet) -> list[list[Entry]]:
+    half = len(entries) // 2
+    if (
+        len(images.parts) == 2
+        and half > 1
+        and [entry.part for entry in entries] == [0] * half + [1] * half
+    ):
+        sides = [SIDE.findall(name)[-1:] for name in images.files.names] if images.files else []
+        if half == 2 or (
+            images.files and [side and side[0].lower()[0] for side in sides] != ["l", "r"]
+        ):
+            raise DataError(
+                "Two stacks could be two pairs, or a stack for each eye. Give one list of images, "
+                "left and right in turn, or name the files left and right."
+            )
+        return [list(pair) for pair in zip(entries[:half], entries[half:], strict=True)]
     if not images.files or len(entries) > len(images.parts):
         if len(entries) % 2:
             raise DataError(f"{len(entries)} images cannot be stereo pairs. Give left, then right.")
         return [entries[k : k + 2] for k in range(0, len(entries), 2)]
     pairs: dict[str, dict[str, Entry]] = {}
     for entry in entries:
-        name = images.files.names[entry.part]
+        name = str(Path(images.files.names[entry.part]).with_suffix(""))
         side = "".join(SIDE.findall(name)[-1:]).lower()[:1]
         pairs.setdefault(SIDE.sub("", name), {})[side] = entry
     lone = [pair for pair in pairs.values() if pair.keys() != {"l", "r"}]
@@ -111,7 +127,7 @@ def _pairs(entries: list[Entry], images: ImageSet) -> list[list[Entry]]:
         name = next(iter(lone[0].values())).name if lone else "An image"
         raise DataError(
             f"{name} has no single partner. Name each pair alike but for the side, as in "
-            "tree_left.png and tree_right.png, or left/tree.png and right/tree.png."
+            "tree_left.png and tree_right.png, or give the folders left and right as a list."
         )
     return [[pair["l"], pair["r"]] for pair in pairs.values()]
 

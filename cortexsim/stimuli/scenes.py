@@ -51,6 +51,8 @@ class Scenes(Source):
         limits.require_within("values in a sample", size, "Use a smaller patch.")
         if self.viewing.retinotopic and not 4 <= self.settings.patch <= 32:
             raise SettingError("A retinotopic window must be 4 to 32 pixels across. Change patch.")
+        if self.viewing.retinotopic and self.settings.normalize_contrast:
+            raise SettingError("A retina evens out contrast itself. Leave out normalize_contrast.")
         if self.settings.scramble and (
             self.viewing.colour or self.viewing.stereo or self.viewing.movie
         ):
@@ -184,10 +186,10 @@ class Scenes(Source):
             picture = self.settings.as_seen(picture, groups[k][0].name, rng).astype(np.float32)
             band = max(picture.shape[2] // HELD_OUT_PARTS, self.settings.patch)
             parts += [picture[..., :-band], picture[..., -band:]]
+        if colour and all(np.ptp(part, axis=0).max() < 1e-6 for part in parts):
+            raise DataError("The images are stored as RGB, but are grey. Give coloured ones.")
         if self.viewing.retinotopic:
             powers = np.mean([retina.ring_powers(part, colour) for part in parts[::2]], axis=0)
-            if colour and powers[1:].max() < 1e-8 * powers.max():
-                raise DataError("The images are stored as RGB, but are grey. Give coloured ones.")
 
         def stored(k: int) -> np.ndarray:
             part = retina.seen(parts[k], powers, colour) if self.viewing.retinotopic else parts[k]

@@ -32,10 +32,10 @@ class Viewing:
         disparity: the two eyes see one image, shifted sideways by a Gaussian amount with this
             standard deviation; 2 by default.
         stereo: the images are pairs. Files pair up by names that differ only in "left" and
-            "right", and arrays in their order, the left one first.
+            "right", and arrays in their order, left first: in turn, or a stack for each eye.
         squint: the two eyes see unrelated scenes.
         deprive: "left" or "right", the eye that is closed or blurred; or "none".
-        contrast: how much contrast reaches that eye; by default 0.3, or all of it if it is blurred.
+        contrast: how much contrast reaches that eye; by default 0.5, or all of it if it is blurred.
         blur: the standard deviation of that eye's Gaussian blur.
         colour: keep red, green and blue. Grey images are left out.
         frames: how many moments a neuron sees at once.
@@ -118,6 +118,11 @@ class Viewing:
         return {"eyes": 2, "colour": 3}.get(self.kind, self.frames)
 
     @property
+    def density(self) -> float:
+        """The magnification, with its default filled in."""
+        return self.magnification or 3.0
+
+    @property
     def deprived(self) -> int | None:
         """The channel of the deprived eye."""
         return EYES.index(self.deprive) if self.deprive in EYES else None
@@ -127,7 +132,7 @@ class Viewing:
         """How much of the image's contrast reaches each channel."""
         contrasts = np.ones(self.channels)
         if self.deprived is not None:
-            usual = 1.0 if self.blur else 0.3
+            usual = 1.0 if self.blur else 0.5
             contrasts[self.deprived] = usual if self.contrast is None else self.contrast
         return contrasts
 

@@ -41,7 +41,9 @@ def centres(graph: nx.Graph, magnification: float) -> np.ndarray:
 
 def flat(points: np.ndarray) -> np.ndarray:
     """Points in space as seen from straight above: along their layers, or their thinnest axis."""
-    if points.shape[1] == 2 or len(np.unique(points[:, :2], axis=0)) <= len(points) / 2:
+    above = np.unique(points[:, :2], axis=0)
+    is_layered = len(above) <= len(points) / 2 and np.linalg.matrix_rank(above - above[0]) == 2
+    if points.shape[1] == 2 or is_layered:
         return points[:, :2]
     centred = points - points.mean(axis=0)
     normal = np.linalg.eigh(centred.T @ centred)[1][:, 0]
@@ -59,6 +61,6 @@ def _spacing(points: np.ndarray) -> float:
     rank = min(8, len(places) - 1)
     distances = KDTree(places).query(places[:: len(places) // 2000 + 1], rank + 1)[0]
     low, nearest, high = np.percentile(distances[:, 1], [25, 50, 75])
-    if high - low < 1e-6 * nearest:
-        return float(nearest)
-    return float(np.median(distances[:, rank]) * np.sqrt(np.pi / rank))
+    by_density = np.median(distances[:, rank]) * np.sqrt(np.pi / rank)
+    is_lattice = high - low < 0.01 * nearest and nearest > 0.35 * by_density
+    return float(nearest if is_lattice else by_density)

@@ -226,3 +226,32 @@ def test_weights_written_to_a_neuron_reach_the_run_and_its_file(phases, tmp_path
         each.run(4 - each.steps)
     assert np.array_equal(sim.weights, loaded.weights)
     assert not np.array_equal(sim.weights, untouched.weights)
+
+
+def test_a_finished_run_learns_on_after_a_neuron_is_written_to():
+    sim = tiny("agents")
+    steps = sim.run().steps
+    sim.neurons[0].weights = np.array([np.nan, 1])
+    with pytest.raises(cs.CortexsimError, match="finite"):
+        sim.run()
+    sim.neurons[0].weights = np.array([0.6, 0.8])
+    assert sim.run().steps > steps
+
+
+def test_a_subclass_of_neuron_may_hold_the_users_own_objects():
+    log = []
+
+    class Telling(cs.Neuron):
+        def __init__(self, *given):
+            super().__init__(*given)
+            self.log, self.lock = log, threading.Lock()
+
+        def commit(self):
+            self.log.append(self.label)
+            super().commit()
+
+    sim = cs.Simulation(nx.path_graph(3), STIMULI, backend="agents", neuron=Telling)
+    sim.step()
+    sim.lesion([1])
+    sim.step()
+    assert log == [0, 1, 2] * 2

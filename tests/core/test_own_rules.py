@@ -99,6 +99,11 @@ class Softmax(Energy):
         return np.exp(u) / np.exp(u).sum(axis=0)
 
 
+class Rated(Energy):
+    def averaged(self, u, y, v):
+        return {"rate": y}
+
+
 class Curious(Energy):
     def learn(self, u, y, v, theta):
         return u * (y - theta)
@@ -110,6 +115,7 @@ class Curious(Energy):
         (Global(), "mixes neurons"),
         (Softmax(), "mixes neurons"),
         (Centred(), "mixes samples.*averaged"),
+        (Rated(), "'rate' is in use"),
         (Curious(), "asks for 'theta'"),
     ],
 )

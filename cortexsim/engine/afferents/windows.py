@@ -31,11 +31,11 @@ class Window:
 
     @cached_property
     def eccentricity(self) -> np.ndarray:
-        """Each value's squared distance from where the neuron looks; 1 at the window's rim."""
+        """The fourth power of each value's distance from where the neuron looks; 1 at the rim."""
         window = self._sheet.window
         pixels = np.argwhere(window) - (len(window) - 1) / 2
         squares = ((pixels - self._off_centre[..., None, :]) ** 2).sum(axis=-1)
-        return np.tile(squares / (len(window) / 2) ** 2, self._sheet.channels).astype(np.float32)
+        return np.tile(squares**2 / (len(window) / 2) ** 4, self._sheet.channels).astype(np.float32)
 
     def filter(self, weights: np.ndarray, context: StepContext | None) -> tuple[np.ndarray, ...]:
         dtype = context.arithmetic.dtype if context else np.float32
@@ -57,7 +57,7 @@ class Window:
         return np.asarray(white * (units * scale * float(block.shares[0] / LEVELS)))
 
     def sums(self, signal: np.ndarray, scenes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Σ signal · scene at each value of the window, as whole numbers and a unit for each row."""
+        """Σ signal · scene at each value of the window: whole numbers, and each row's unit."""
         arithmetic = Arithmetic(scenes.dtype.type, True)
         whole, units = arithmetic.whole(signal, None, BRIGHTEST * math.sqrt(scenes.shape[1]))
         sums = np.empty((*signal.shape[:-1], self.tiles.slots.shape[1]), scenes.dtype)

@@ -104,6 +104,12 @@ class LateralInhibition(Competition):
         received = senders[starts[row] : starts[row + 1]] if inhibitors else ()
         return {setup.wiring.labels[k]: inhibitors.rows(k) for k in received}
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, LateralInhibition) or self.rounds != other.rounds:
+            return False
+        graphs = self.graph, other.graph
+        return graphs[0] is graphs[1] or (None not in graphs and nx.utils.graphs_equal(*graphs))
+
     def __repr__(self) -> str:
         reach = "all to all" if self.graph is None else f"{self.graph.number_of_edges():,} edges"
         return f"LateralInhibition({reach}, rounds={self.rounds})"

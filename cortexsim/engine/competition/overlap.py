@@ -53,12 +53,12 @@ class Overlap(Competition):
     Attributes:
         strength: more gives narrower columns and smaller fields.
         centring: the cost of a weight at the window's rim, on the same scale. It grows with the
-            square of the distance from the centre. Without it, fields wander over their windows,
-            and the map breaks into patches.
+            fourth power of the distance from the centre. Without it, fields wander over their
+            windows, and the map breaks into patches.
     """
 
-    strength: float = 1.2
-    centring: float = 0.7
+    strength: float = 1.5
+    centring: float = 2.5
     retinotopic: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
@@ -90,7 +90,7 @@ class Overlap(Competition):
 
         answered = network.each(answer)
         # Where fields cover every direction evenly, the feedback is a copy of the sparks. Taking
-        # that out changes only the part of the sum along w, and leaves less for two sparks to confuse.
+        # that out changes only the part of the sum along w, and leaves less for sparks to confuse.
         gain, levels = gains[:, None], FEEDBACK_LEVELS * float(gains.min())
         uneven = gain * feedback.astype(np.float32) / FIELD_LEVELS**2 - sparks / gain
         uneven = np.rint(uneven * levels).clip(-BRIGHTEST, BRIGHTEST)

@@ -165,6 +165,8 @@ def _graph_digest(graph: nx.Graph) -> str:
     wiring = topology.Wiring.of(graph)
     edges = wiring.incoming.tocoo()
     digest = hashlib.sha256(repr(list(graph.nodes(data="pos"))).encode())
+    if centres := nx.get_node_attributes(graph, "centre"):
+        digest.update(repr(centres).encode())
     for part in (edges.row, edges.col, edges.data):
         digest.update(part.astype("<f8").tobytes())
     return digest.hexdigest()
