@@ -112,7 +112,11 @@ class Structure:
 
 
 def by_structure(measures: "Measures") -> Structure:
-    """Set every measure of single neurons against the graph's modules, attributes and hubs."""
+    """Set every measure of single neurons against the graph's modules, attributes and hubs.
+
+    Examples:
+        >>> table = cs.analysis.by_structure(measures).groups("module")
+    """
     graph, table, learned = measures.map.graph, measures.learned(), {}
     for name in (name for name in table if name != "neuron"):
         if any(isinstance(value, float) for value in table[name]):

@@ -80,7 +80,11 @@ def encode(drawing: Axes | Figure, kind: str, most_dpi: float = 500) -> bytes:
 
 
 def save(drawing: Axes | Figure, path: str | os.PathLike[str]) -> None:
-    """Save a plot as PNG, SVG or PDF, by the ending of `path`."""
+    """Save a plot as PNG, SVG or PDF, by the ending of `path`.
+
+    Examples:
+        >>> cs.plot.save(cs.plot.receptive_fields(sim), "fields.pdf")
+    """
     kind = checks.choice("picture format", Path(path).suffix.lower(), (".png", ".svg", ".pdf"))
     picture = encode(drawing, kind[1:])
     with atomic.replacing(path) as file:

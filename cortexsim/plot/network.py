@@ -26,6 +26,9 @@ def graph(graph: nx.Graph, ax: Axes | None = None) -> Axes:
     Wider lines weigh more, red ones are negative, and edges that wrap around a periodic sheet
     are stubs. Of more than 20,000 edges the strongest are drawn. Small graphs also get arrows,
     and those of up to 120 named nodes get the names.
+
+    Examples:
+        >>> ax = cs.plot.graph(cs.topology.ring(12))
     """
     wiring = topology.Wiring.of(graph)
     # Files that number their nodes often name them in an attribute.

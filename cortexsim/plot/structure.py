@@ -26,6 +26,9 @@ def by_group(
     Args:
         measure: a column of neurons.csv.
         by: "module" or a node attribute.
+
+    Examples:
+        >>> ax = cs.plot.by_group(measures, "kurtosis", by="module")
     """
     structure = source if isinstance(source, Structure) else by_structure(source)
     values, members = structure.values(measure), structure.members(by)
@@ -58,6 +61,9 @@ def against_degree(
         measure: a column of neurons.csv.
         of: "in_degree", "out_degree", "in_strength" or "out_strength".
         plain: keep the axis linear even if a few hubs are far out, and leave ρ out.
+
+    Examples:
+        >>> ax = cs.plot.against_degree(measures, "kurtosis", of="in_degree")
     """
     structure = source if isinstance(source, Structure) else by_structure(source)
     wired, values = (

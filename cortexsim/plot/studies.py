@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from cortexsim._util.text import printable
+from cortexsim.analysis.cortical_map import NotApplicable
 from cortexsim.plot import canvas
 from cortexsim.plot.fields import receptive_fields
 
@@ -50,6 +51,10 @@ def against_setting(lines: Lines, setting: str, title: str, ax: Axes | None = No
     """Each seed as a faint dot, and their mean with its interval.
 
     Numbers run along the x axis. Other values, such as graphs, are listed down the side.
+
+    Examples:
+        >>> line = {a: cs.experiments.Estimate.of([a, a + 0.1, a + 0.3]) for a in (0.1, 0.9)}
+        >>> ax = cs.plot.against_setting({"grid": line}, "α", "Order")
     """
     ax = _draw(lines, setting, title, ax)
     if 1 < len(lines) <= len(COLOURS):
@@ -62,7 +67,12 @@ def setting_panels(
     setting: str,
     marks: Mapping[str, tuple[float, str]] | None = None,
 ) -> Figure:
-    """`against_setting` for each titled measure. `marks` are labelled levels to draw, by title."""
+    """`against_setting` for each titled measure. `marks` are labelled levels to draw, by title.
+
+    Examples:
+        >>> line = {a: cs.experiments.Estimate.of([a, a + 0.1, a + 0.3]) for a in (0.1, 0.9)}
+        >>> figure = cs.plot.setting_panels({"Order": {"grid": line}}, "α")
+    """
     lines = next(iter(measures.values()))
     values = _values(lines)
     listed = not _numeric(values)
@@ -88,7 +98,16 @@ def setting_panels(
 
 
 def null_ladder(graphs: Mapping[str, Mapping[str, Any]], quantity: str) -> Figure:
-    """For each named graph, its seeds above the graphs of each null, from `Comparison.tests`."""
+    """For each named graph, its seeds above the graphs of each null, from `Comparison.tests`.
+
+    Examples:
+        >>> found = cs.experiments.compare("hex:8x8", out="hex")  # doctest: +SKIP
+        >>> figure = cs.plot.null_ladder(found.tests, "Effect size")  # doctest: +SKIP
+    """
+    graphs = {k: {n: t for n, t in tests.items() if t.p is not None} for k, tests in graphs.items()}
+    graphs = {name: tests for name, tests in graphs.items() if tests}
+    if not graphs:
+        raise NotApplicable("No graph could be tested against a null.")
     heights = [len(tests) + 1 for tests in graphs.values()]
     figure = Figure((7, 0.6 + sum(0.36 * rows + 0.5 for rows in heights)), layout="constrained")
     panels = figure.subplots(len(graphs), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
@@ -112,7 +131,11 @@ def null_ladder(graphs: Mapping[str, Mapping[str, Any]], quantity: str) -> Figur
 
 
 def map_panels(maps: Mapping[str, "Source"]) -> Figure:
-    """The receptive fields of several maps in a row, each under its title."""
+    """The receptive fields of several maps in a row, each under its title.
+
+    Examples:
+        >>> figure = cs.plot.map_panels({"My map": sim})
+    """
     figure = Figure((3.7 * max(len(maps), 1), 3.85))
     figure.subplots_adjust(0.01, 0.01, 0.99, 0.92, wspace=0.08)
     for k, (title, source) in enumerate(maps.items()):

@@ -17,6 +17,7 @@ from cortexsim.topology.null_models import modules, randomize
 from cortexsim.topology.reading import read
 from cortexsim.topology.sheets import centre_surround, grid, hexagonal, layered, patchy, torus
 from cortexsim.topology.specs import absolute_spec, build, relocated_spec, spec_files, with_options
+from cortexsim.topology.surfaces import flatten, piece
 from cortexsim.topology.transforms import (
     largest_component,
     scale_strength,
@@ -38,6 +39,7 @@ __all__ = [
     "centre_surround",
     "cliques",
     "describe",
+    "flatten",
     "grid",
     "has_positions",
     "hexagonal",
@@ -46,6 +48,7 @@ __all__ = [
     "modular",
     "modules",
     "patchy",
+    "piece",
     "positions",
     "randomize",
     "read",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from cortexsim.topology import networks, null_models, sheets, transforms
+from cortexsim.topology import networks, null_models, sheets, surfaces, transforms
 
 
 class Entry(NamedTuple):
@@ -50,6 +50,8 @@ TRANSFORMS = {
         Entry(transforms.threshold, "+threshold=3", "only edges of at least this absolute weight"),
         Entry(transforms.widen, "+widen=2", "edges to all within this many hops"),
         Entry(transforms.largest_component, "+largest", "only the largest component"),
+        Entry(surfaces.piece, "+piece=1500", "only so many nodes, around one (,around=NUMBER)"),
+        Entry(surfaces.flatten, "+flatten", "a piece of a surface unfolded onto a plane"),
         Entry(transforms.scale_strength, "+strength=8", "weights scaled to this mean in-strength"),
         Entry(transforms.unwired, "+unwired", "the same neurons without edges"),
     )

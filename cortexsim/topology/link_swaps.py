@@ -39,20 +39,23 @@ def swap_ends(
 
     Each link stays in its own bin of length, between two of the `limits`.
     """
-    # A bit for each pair of nodes. numba's own set can hang after many removals.
-    bits = np.zeros((len(points), len(points) // 8 + 1), np.uint8)
+    # Links are counted in slots, since numba's own set can hang after many removals. Past 4,096
+    # nodes several pairs share a slot, which only refuses a few swaps that would have been fine.
+    stride = len(points) | 1
+    mask = 2 ** int(np.ceil(np.log2(min(stride**2, max(2**24, 32 * len(ends)))))) - 1
+    counts = np.zeros(mask + 1, np.int8)
 
     def joined(a: int, b: int) -> bool:
-        return bits[min(a, b), max(a, b) // 8] & (1 << max(a, b) % 8) != 0
+        return counts[(min(a, b) * stride + max(a, b)) & mask] != 0
 
-    def toggle(a: int, b: int) -> None:
-        bits[min(a, b), max(a, b) // 8] ^= 1 << max(a, b) % 8
+    def count(a: int, b: int, change: int) -> None:
+        counts[(min(a, b) * stride + max(a, b)) & mask] += change
 
     def bin_of(a: int, b: int) -> int:
         return int(np.searchsorted(limits, length(points, period, a, b))) if limits[-1] else 0
 
     for link in ends:
-        toggle(link[0], link[1])
+        count(link[0], link[1], 1)
     for _ in range(tries):
         i = int(rng.random() * len(ends))
         j = order[start[i] + int(rng.random() * (stop[i] - start[i]))]
@@ -65,8 +68,8 @@ def swap_ends(
             if (after[1], after[0]) != before:
                 continue
             i, j = j, i
-        for first, second in ((a, b), (c, d), (a, d), (c, b)):
-            toggle(first, second)
+        for first, second, change in ((a, b, -1), (c, d, -1), (a, d, 1), (c, b, 1)):
+            count(first, second, change)
         ends[i, 0], ends[i, 1], ends[j, 0], ends[j, 1] = a, d, c, b
 
 

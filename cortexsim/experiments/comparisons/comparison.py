@@ -145,12 +145,10 @@ class Comparison(Results):
 
     def null_figure(self) -> "Figure | None":
         """Each graph's seeds above its null graphs. `cs.plot.save` writes it as PDF or SVG."""
-        panels = {
-            self.shown(name): {rung.name: test for rung, test in each if test.p is not None}
-            for name, each in self.tested.items()
-        }
-        panels = {name: tests for name, tests in panels.items() if tests}
-        return null_ladder(panels, TITLES[self.statistic.measure]) if panels else None
+        if all(test.p is None for tests in self.tests.values() for test in tests.values()):
+            return None
+        panels = {self.shown(name): tests for name, tests in self.tests.items()}
+        return null_ladder(panels, TITLES[self.statistic.measure])
 
     def shown(self, value: Any) -> Any:
         for each in sorted(self.conditions, key=lambda each: -len(each.name)):

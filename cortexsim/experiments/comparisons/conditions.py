@@ -77,11 +77,12 @@ def matching(model: Model, listed: list[Condition], match: bool, has_alpha: bool
         strength = own.mean_in_strength or float(coupling.PAPERS_NEIGHBOURS)
         words = f"Total coupling is matched: each mean in-strength is scaled to {strength:.3g}."
         return Matching(f"+strength={strength!r}", {}, words)
-    alphas = {name: coupling.default_alpha(wiring) for name, wiring in wired.items()}
+    retinotopic = bool(model.table["stimuli"].get("retinotopic"))
+    alphas = {name: coupling.default_alpha(wiring, retinotopic) for name, wiring in wired.items()}
     totals = [alphas[name] * wiring.mean_in_strength for name, wiring in wired.items()] or [0]
     common = totals[0]
     if match and max(totals) > 1.01 * min(totals):
-        common = coupling.COUPLING
+        common = coupling.COUPLING_ON_A_RETINA if retinotopic else coupling.COUPLING
         alphas = {name: coupling.alpha_for(common, wiring) for name, wiring in wired.items()}
     each = ", ".join(f"{alphas[c.name]:.3g} for {c.label}" for c in listed if c.wired)
     words = f"Total coupling is matched at {common:.2g}." if match else unmatched

@@ -44,7 +44,7 @@ RANGES = {
         *("gabor_r2", "gabor_good_share", "circular_variance", "sparseness", "largest_cosine"),
         *("basis_correlation_absolute", "phase_modulation", "phase_modulation_chance"),
         *("recovered_correlation", "recovered_edges", "recovered_edges_chance"),
-        *("topographic_error", "selectivity", "axis_share", "left_share"),
+        *("topographic_error", "selectivity", "axis_share", "field_share", "left_share"),
         *("monocular_share", "chromatic_share", "direction_share"),
     ),
     (-1, 1): (
