@@ -39,6 +39,8 @@ from .orientation_maps import orientation_map as orientation_map
 from .orientation_maps import pinwheel_density as pinwheel_density
 from .pooling import phase_modulation as phase_modulation
 from .pooling import wiring_length as wiring_length
+from .probes import Probe as Probe
+from .probes import probe_responses as probe_responses
 from .quantization import quantization_error as quantization_error
 from .quantization import topographic_error as topographic_error
 from .registry import measure as measure
