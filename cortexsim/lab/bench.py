@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cortexsim._util import checks
+from cortexsim._util.text import printable
 from cortexsim.errors import SettingError
 from cortexsim.io.opening import PathLike
 from cortexsim.lab import bundle, menus
@@ -277,5 +278,6 @@ def _text(what: str, given: object) -> str:
 
 
 def _unused(name: str, menu: Mapping[str, object]) -> str:
+    name = printable(name)
     numbered = (f"{name} ({number})" for number in range(2, len(menu) + 2))
     return next(each for each in (name, *numbered) if each not in menu)

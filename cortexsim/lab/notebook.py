@@ -16,7 +16,7 @@ else:
 MOST_BYTES_IN_A_NOTEBOOK = 7_000_000
 
 
-class _Cell(pn.custom.JSComponent):
+class LabCell(pn.custom.JSComponent):
     _esm = assets.script("notebook.js")
 
 
@@ -34,7 +34,7 @@ class Lab(pn.viewable.Viewer):
         self.bench = Bench(*arguments, **keywords)
         pn.extension(inline=True)  # Panel's scripts would otherwise come from the network.
         page = Page(self.bench, MOST_BYTES_IN_A_NOTEBOOK)
-        self._cell = _Cell(stylesheets=[assets.styles()], sizing_mode="stretch_width", margin=0)
+        self._cell = LabCell(stylesheets=[assets.styles()], sizing_mode="stretch_width", margin=0)
         self._cell.on_msg(lambda event: self._cell._send_msg(page.answer(event.data)))
 
     def __panel__(self) -> pn.viewable.Viewable:

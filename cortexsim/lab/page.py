@@ -97,6 +97,8 @@ class Page:
         if name == "compare":
             self._point_at_selected()
             return "The first map goes on as it was."
+        if name in ("wiring", "images"):
+            self.upload = None
         self._look_afresh(self.view if name == "images" else None)
         return f"Started again from step 0. {KEPT * had_work}"
 
@@ -204,7 +206,7 @@ class Page:
         if alpha is not None and bench.alpha is not None:
             bench.set_alpha(alpha)
         bench.playing = name is None or not guide.EXERCISES[name].paused
-        self.experiment, self.tool = name, tool
+        self.experiment, self.tool, self.upload = name, tool, None
         self._look_afresh(settings.get("view"))
         if not had_work:
             bench.history.pop()

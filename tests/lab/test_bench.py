@@ -207,9 +207,10 @@ def test_undo_leaves_no_trace():
     assert np.array_equal(bench.trials[0].sim.weights, untouched.trials[0].sim.weights)
 
 
-def test_a_closed_eye_is_in_the_model():
-    bench = Bench("grid:6x6")
-    bench.choose(input="Squinting eyes")
+def test_a_closed_eye_is_in_the_model(tmp_path):
+    (tmp_path / "one.png").write_bytes(photograph(0))
+    bench = Bench("grid:6x6", images=tmp_path / "one.png")
+    bench.choose(input="Two eyes")
     for eye in ("right", "none"):
         steps(bench, 2)
         bench.close_eye(eye)

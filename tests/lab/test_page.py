@@ -331,10 +331,17 @@ def test_bad_arguments_are_messages(address, tmp_path, capsys):
     assert "no images" in empty
 
 
-def test_in_a_notebook_the_lab_brings_its_own_styles(tmp_path):
+def test_in_a_notebook_the_lab_brings_its_own_scripts_and_styles(browser, tmp_path):
     nbformat, nbclient = pytest.importorskip("nbformat"), pytest.importorskip("nbclient")
-    cell = nbformat.v4.new_code_cell("import cortexsim as cs\ncs.lab.Lab('grid:3x3')")
+    cell = nbformat.v4.new_code_cell(
+        "import cortexsim as cs, panel\n"
+        "lab = cs.lab.Lab('grid:3x3')\n"
+        "panel.panel(lab).save('cell.html', resources='inline')\n"
+        "lab"
+    )
     nbclient.NotebookClient(nbformat.v4.new_notebook(cells=[cell])).execute(cwd=tmp_path)
-    shown = cell.outputs[-1].data["text/html"]
-    assert "function mount" in shown
-    assert "ImportedStyleSheet" not in shown
+    assert "ImportedStyleSheet" not in cell.outputs[-1].data["text/html"]
+    with browser.new_context(offline=True) as context:
+        page = context.new_page()
+        page.goto((tmp_path / "cell.html").as_uri())
+        expect(page.get_by_role("alert")).to_contain_text("Waiting for Python")
