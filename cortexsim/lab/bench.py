@@ -171,7 +171,7 @@ class Bench:
         return f"Added the edge {edge}, with weight {weight:.3g}."
 
     def close_eye(self, eye: str) -> str:
-        """Deprive the "left" eye or the "right" of most of its contrast, or with "none" neither."""
+        """Deprive the "left" eye or the "right" of contrast, or with "none" neither."""
         if self.trials[0].sim.stimuli.viewing.eyes != 2:
             raise SettingError("These neurons have one eye only. Set Input to two eyes.")
         with self._undoable("the change of the eyes"):
@@ -179,7 +179,7 @@ class Bench:
                 trial.close_eye(eye)
         if eye == "none":
             return "Both eyes are open."
-        return f"The {eye} eye is closed. Only a faint image passes its lid."
+        return f"The {eye} eye is closed. Only a fainter image passes its lid."
 
     def upload_graph(self, file: File, options: str = "") -> str:
         """Make a graph file the first wiring. Returns what was understood.

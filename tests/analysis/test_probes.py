@@ -48,7 +48,7 @@ def test_a_closed_eye_and_a_lesion_answer_less(retina):
     left, right = np.kron(np.eye(2), gabor(45))
     sim = planted(cs.topology.grid(2, 2), retina, [left, right, left, right])
     before = probe_responses(sim, Probe("grating"))
-    sim.stimuli = retina.altered(deprive="right")
+    sim.stimuli = retina.altered(deprive="right", contrast=0.3)
     sim.lesion([(1, 0)])
     assert probe_responses(sim, Probe("grating")) / before == pytest.approx(
         [1, 0.3, 0, 0.3], abs=0.03

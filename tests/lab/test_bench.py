@@ -352,7 +352,7 @@ def test_a_file_name_cannot_choose_the_folder(name, tmp_path, temporary):
     bench.upload_graph((name, EDGES))
     (written,) = (path for path in tmp_path.rglob("*") if path.is_file())
     assert written.relative_to(temporary).parts[1:-1] == ("uploads", "1")
-    assert bench.choices.wiring == name
+    assert bench.choices.wiring == name.replace("\0", r"\x00")
 
 
 @pytest.mark.parametrize(
