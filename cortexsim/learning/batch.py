@@ -77,7 +77,7 @@ class Accelerated(Learning):
         if problem.retinotopic:
             # Scenes never run out, so there is no full batch. The steps get shorter instead.
             batch = max(round(256 / self.heat), 16) * (2 if chill > 0.5 else 1)
-            damping = _between(_between(4.4, 6.8, warmth) * (problem.dims / 64) ** 0.5, 50, chill)
+            damping = _between(_between(4.0, 5.6, warmth) * (problem.dims / 64) ** 0.5, 50, chill)
             momentum = _between(0.9, 0.8, chill)
             return StepParameters(batch, True, momentum, damping, final=final, progress=progress)
         per_dimension = _between(self.HOT_BATCH / self.heat, self.WARM_BATCH, warmth)

@@ -10,7 +10,7 @@ from scipy import fft, ndimage
 # In cycles a pixel. Above it, a photograph holds mostly noise and aliasing.
 CUTOFF = 0.4
 # Contrast is measured over a Gaussian of this many pixels, and never taken for less than FLOOR.
-CONTRAST_REACH, FLOOR = 2.0, 0.6
+CONTRAST_REACH, FLOOR = 3.0, 1.5
 RINGS = 100
 # Luminance, red against green and blue against yellow. The last two get half the bandwidth.
 OPPONENTS = np.array([[1, 1, 1], [1, -1, 0], [-1, -1, 2]]) / np.sqrt([[3], [2], [6]])

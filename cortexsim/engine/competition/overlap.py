@@ -57,7 +57,7 @@ class Overlap(Competition):
             windows, and the map breaks into patches.
     """
 
-    strength: float = 1.5
+    strength: float = 1.25
     centring: float = 2.5
     retinotopic: ClassVar[bool] = True
 
