@@ -25,7 +25,7 @@ class Hyvarinen(Rule):
 
     epsilon: float = 0.1
     newton: ClassVar[bool] = True
-    annealing: ClassVar[float] = 1.0
+    annealing: ClassVar[float] = 1.35
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "epsilon", checks.number("epsilon", self.epsilon, 1e-9, 10**6))

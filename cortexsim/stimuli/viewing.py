@@ -35,7 +35,7 @@ class Viewing:
             "right", and arrays in their order, left first: in turn, or a stack for each eye.
         squint: the two eyes see unrelated scenes.
         deprive: "left" or "right", the eye that is closed or blurred; or "none".
-        contrast: how much contrast reaches that eye; by default 0.5, or all of it if it is blurred.
+        contrast: how much contrast reaches that eye; by default 0.3, or all of it if it is blurred.
         blur: the standard deviation of that eye's Gaussian blur.
         colour: keep red, green and blue. Grey images are left out.
         frames: how many moments a neuron sees at once.
@@ -132,7 +132,7 @@ class Viewing:
         """How much of the image's contrast reaches each channel."""
         contrasts = np.ones(self.channels)
         if self.deprived is not None:
-            usual = 1.0 if self.blur else 0.5
+            usual = 1.0 if self.blur else 0.3
             contrasts[self.deprived] = usual if self.contrast is None else self.contrast
         return contrasts
 

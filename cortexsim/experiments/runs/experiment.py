@@ -76,7 +76,7 @@ class Experiment:
         if "samples" in recipe and recipe["whiten"]:
             table["stimuli"] = recipe | {"dims": stimuli.dims}
         if table["rule"]["name"] == "santana" and "alpha" not in table["rule"]:
-            table["rule"]["alpha"] = default_alpha(topology.Wiring.of(graph))
+            table["rule"]["alpha"] = default_alpha(topology.Wiring.of(graph), stimuli.retinotopic)
         return cls(Model(table), graph, stimuli, inhibitory, tuple(timeline))
 
     def through(self, whitening: Whitening) -> "Experiment":
