@@ -16,7 +16,14 @@ from cortexsim._util.threads import serial_blas
 from cortexsim.experiments import Experiment, Model
 
 SEEDS = (11, 12, 13)
-SCORES = ("neighbour_angle", "ring", "selectivity", "column_spacing", "pinwheel_density", "axis_share")
+SCORES = (
+    "neighbour_angle",
+    "ring",
+    "selectivity",
+    "column_spacing",
+    "pinwheel_density",
+    "axis_share",
+)
 
 
 def experiment(name, images=None, **changes):
@@ -67,15 +74,19 @@ def speed(images):
     row("a step on one thread", f"{step / tile_products(sim):.2f}× its products", f"{step:.3f} s")
     w, x = np.ones((256, 256)), np.ones((200_000, 256))
     products = best_time(lambda: (w @ x.T) @ x, repeats=5)
-    del x
     source = [] if images is None else ["--images", str(Path(images).absolute())]
     runs = {}
     for side in (100, 316):
         graph = f"grid:{side}x{side},neighbours=4,radius=2"
-        runs[side] = seconds, megabytes = python("-m", "cortexsim", "run", "cortex", "--graph", graph, *source)
+        runs[side] = seconds, megabytes = python(
+            "-m", "cortexsim", "run", "cortex", "--graph", graph, *source
+        )
         ratio = f"{seconds / products:.0f}× the paper's products"
         row(f"command to report, {side}×{side}", ratio, f"{seconds:.1f} s, {megabytes:,.0f} MB")
-    row("ten times the neurons", "{:.1f}× time, {:.1f}× memory".format(*np.divide(runs[316], runs[100])))
+    row(
+        "ten times the neurons",
+        "{:.1f}× time, {:.1f}× memory".format(*np.divide(runs[316], runs[100])),
+    )
 
 
 if __name__ == "__main__":

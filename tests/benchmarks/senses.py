@@ -29,11 +29,16 @@ def report(what, names, found):
 
 def main(images=None):
     graph = "grid:54x54,neighbours=4,radius=2"
-    one, two = (step_time(experiment(name, images, graph=graph).simulation()) for name in ("cortex", "two-eyes"))
+    one, two = (
+        step_time(experiment(name, images, graph=graph).simulation())
+        for name in ("cortex", "two-eyes")
+    )
     row("a step with two eyes", f"{two / one:.2f}× one eye")
     for model, names in SCORES.items():
         prepared = [experiment(model, images, seed=seed) for seed in SEEDS]
-        sims, seconds = zip(*(timed(lambda e=e: e.run(progress=False)) for e in prepared), strict=True)
+        sims, seconds = zip(
+            *(timed(lambda e=e: e.run(progress=False)) for e in prepared), strict=True
+        )
         row(f"{model}: learning", f"{np.median(seconds):.1f} s")
         report(model, names, [cs.analysis.measure(sim).scalars() for sim in sims])
         if model == "deprivation":

@@ -120,7 +120,7 @@ def test_every_sense_is_identical_on_both_backends_and_resumes(sense, retinotopi
     assert whole.basis.shape == (12, 36 * len(stimuli.layout.channels))
 
 
-def test_squint_gives_monocular_stripes_and_a_closed_eye_loses_ground():
+def test_squint_gives_monocular_stripes_and_a_closed_eye_loses_them():
     def dominance():
         left, right = (sim.basis.reshape(18, 18, 2, -1) ** 2).sum(axis=3).transpose(2, 0, 1)
         return (left - right) / (left + right)
@@ -133,7 +133,7 @@ def test_squint_gives_monocular_stripes_and_a_closed_eye_loses_ground():
     assert np.corrcoef(before[1:].ravel(), before[:-1].ravel())[0, 1] > 0.6
     sim.stimuli = stimuli.altered(deprive="right")
     sim.run()
-    assert (dominance() > 0).mean() > (before > 0).mean() + 0.15
+    assert (dominance() > 5 / 7).mean() > 0.75 > 0.6 > (before > 0).mean()
 
 
 def test_arrays_with_channels_keep_their_layout(tmp_path):

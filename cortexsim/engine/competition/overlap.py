@@ -70,6 +70,13 @@ class Overlap(Competition):
         assert isinstance(sheet, Windows)
         axes = unit(sheet.whitening)
         crowd = sheet.coverage() / len(axes)
+        if setup.stimuli.viewing.deprived is not None:
+            # An eye has room for neurons in proportion to the signal that it carries. Otherwise
+            # the open eye's neurons would keep idle weights in the other, only to avoid rivals.
+            with threads.serial_blas():
+                seen = setup.stimuli.samples[:4000] @ setup.stimuli.whitening.inverse
+            variances = seen.reshape(len(seen), sheet.channels, -1).var(axis=(0, 2))
+            crowd *= np.tile(variances / variances.mean(), sheet.size // sheet.channels)
         projections = Projection(axes, np.float32), Projection(axes.T, np.float32)
         return Crowding(*projections, (np.maximum(crowd, 1) ** -0.25).astype(np.float32))
 
