@@ -41,7 +41,7 @@ def execute(notebook, folder):
 
 def test_the_guide_links_to_the_whole_course():
     guide = (ROOT / "docs" / "teaching.md").read_text("utf-8")
-    assert [path.name[0] for path in NOTEBOOKS] == list("1234567")
+    assert [path.name[0] for path in NOTEBOOKS] == list("123456789")
     assert set(re.findall(r"\.\./notebooks/([^)]+)", guide)) == {path.name for path in NOTEBOOKS}
 
 
