@@ -1,5 +1,8 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The examples in the manual and in docstrings run, and the manual's links lead somewhere."""
 
+import copy
+import doctest
+import importlib
 import re
 import shlex
 import tomllib
@@ -31,6 +34,35 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
         exec(compile(block, page.name, "exec"), names)
     plt.close("all")
     assert "cs" in names
+
+
+def docstrings_with_examples():
+    """Those of analysis, plot and report need a trained map, and are tested with the measures."""
+    for path in sorted((ROOT / "cortexsim").rglob("*.py")):
+        parts = path.relative_to(ROOT).with_suffix("").parts
+        if parts[1] not in ("analysis", "plot", "report") and ">>>" in path.read_text("utf-8"):
+            module = importlib.import_module(".".join(parts).removesuffix(".__init__"))
+            yield from (found for found in doctest.DocTestFinder().find(module) if found.examples)
+
+
+@pytest.fixture(scope="module")
+def assumed():
+    """The names that the reference says its examples assume."""
+    names = {}
+    exec(blocks(ROOT / "docs" / "reference.md", "python")[0], names)
+    return names
+
+
+@pytest.mark.parametrize("docstring", list(docstrings_with_examples()), ids=lambda it: it.name)
+def test_docstring_examples_give_what_they_show(docstring, assumed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    docstring.globs = assumed | {"sim": copy.deepcopy(assumed["sim"])}
+    assert not doctest.DocTestRunner(verbose=False).run(docstring).failed
+
+
+def test_the_contents_list_every_page():
+    listed = re.findall(r"\]\((.*?\.md)\)", (ROOT / "docs" / "index.md").read_text("utf-8"))
+    assert {*listed, "index.md"} == {page.name for page in (ROOT / "docs").glob("*.md")}
 
 
 @having("sh")

@@ -25,6 +25,9 @@ class Online(Learning):
     Attributes:
         rate: the learning rate, per sample. Halve it if the map stays noisy.
         batch: how many samples a step adds up.
+
+    Examples:
+        >>> sim.learning = cs.learning.Online(rate=0.003, batch=1)
     """
 
     rate: float = 1e-3
@@ -57,6 +60,9 @@ class Decaying(Online):
 
     Attributes:
         steps: how many steps the rate takes to fall, along a straight line.
+
+    Examples:
+        >>> sim.learning = cs.learning.Decaying(rate=0.001, batch=100, steps=500)
     """
 
     batch: int = 256

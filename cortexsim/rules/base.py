@@ -26,17 +26,17 @@ class Rule:
     shape, (samples,) for one neuron or (neurons, samples) for many. It works element by element,
     and returns a new array of that shape:
 
-        u: the drive w·x.
-        y: the message that the neuron sent.
-        v: the sum of the messages that it received, each times its edge's weight.
+    - `u`: the drive w·x.
+    - `y`: the message that the neuron sent.
+    - `v`: the sum of the messages that it received, each times its edge's weight.
 
     A method gets more by naming it as a further parameter, as in `learn(self, u, y, v, w)`:
 
-        w: the neuron's weights; (..., dims).
-        progress, rate: how far learning has come, from 0 to 1, and this step's learning rate.
-        won: under winner-take-all, 1 for the samples that the neuron won, and otherwise 0.
-        any name in `initial_state`: that variable; (..., 1).
-        any name in `averaged`: its mean over the batch, in `direction` and `adapt`; (..., 1).
+    - `w`: the neuron's weights; (..., dims).
+    - `progress`, `rate`: how far learning has come, from 0 to 1, and this step's learning rate.
+    - `won`: under winner-take-all, 1 for the samples that the neuron won, and otherwise 0.
+    - any name in `initial_state`: that variable; (..., 1).
+    - any name in `averaged`: its mean over the batch, in `direction` and `adapt`; (..., 1).
 
     Attributes:
         needs_white: it refuses samples that are not white.
@@ -46,6 +46,15 @@ class Rule:
         newton: set this if E[u · learn] is negative, as in rules that descend a cost. Plain
             iteration would then run backwards, so `FixedPoint` subtracts E[∂learn/∂u] w.
         annealing: for how many steps per neuron `Accelerated` learning stays noisy.
+
+    Examples:
+        >>> class Energy(cs.rules.Rule):
+        ...     def fire(self, u):
+        ...         return u**2
+        ...
+        ...     def learn(self, u, y, v):
+        ...         return 2 * u * (y + 0.5 * v)
+        >>> outcome = cs.Simulation(graph, stimuli, Energy()).run(10)
     """
 
     needs_white: ClassVar[bool] = True
@@ -88,7 +97,7 @@ class Rule:
         return y * (y + v)
 
     def averaged(self, u: np.ndarray, y: np.ndarray, v: np.ndarray) -> Values:
-        """From what `learn` is given, signals by name whose means over the batch are wanted."""
+        """Signals, by name, whose means over the batch are wanted. It gets what `learn` gets."""
         return {}
 
     def direction(self, hebbian: np.ndarray) -> np.ndarray:

@@ -24,6 +24,13 @@ class BCM(Rule):
 
     Attributes:
         memory: over how many steps the threshold averages. If it lags the weights, they oscillate.
+
+    Examples:
+        >>> two = cs.Stimuli.from_array(np.tile(np.eye(2), (200, 1)), whiten=False)
+        >>> sim = cs.Simulation(cs.topology.unconnected(1), two, cs.rules.BCM())
+        >>> outcome = sim.run(200)
+        >>> np.sort(abs(sim.weights)).round()  # it answers one pattern, and not the other
+        array([[0., 2.]])
     """
 
     memory: float = 2.0

@@ -21,6 +21,9 @@ class Hyvarinen(Rule):
 
     Attributes:
         epsilon: rounds off the tip of the square root.
+
+    Examples:
+        >>> sim = cs.Simulation(cs.topology.cliques(4, 4), stimuli, cs.rules.Hyvarinen())
     """
 
     epsilon: float = 0.1
@@ -55,7 +58,11 @@ class Hyvarinen(Rule):
 
 @dataclass(frozen=True)
 class FastICA(Rule):
-    """Ordinary ICA with the contrast E[log cosh u]. It ignores its neighbours: the control."""
+    """Ordinary ICA with the contrast E[log cosh u]. It ignores its neighbours: the control.
+
+    Examples:
+        >>> control = cs.Simulation(graph, stimuli, cs.rules.FastICA())
+    """
 
     newton: ClassVar[bool] = True
     annealing: ClassVar[float] = 0.8

@@ -29,6 +29,13 @@ class Kohonen(Rule):
     Attributes:
         width, final_width: σ at the start and at the end of learning. By default it starts at a
             quarter of the graph's diameter.
+
+    Examples:
+        >>> line = cs.Stimuli.from_array(np.linspace(0, 1, 500)[:, None], whiten=False)
+        >>> sim = cs.Simulation(nx.path_graph(5), line, cs.rules.Kohonen())
+        >>> outcome = sim.run()
+        >>> len(set(np.sign(np.diff(sim.weights[:, 0]))))  # in order along the line
+        1
     """
 
     width: float | None = None

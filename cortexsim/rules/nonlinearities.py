@@ -15,8 +15,9 @@ Elementwise = Callable[[np.ndarray], np.ndarray]
 class Nonlinearity:
     """An even function and its derivative, both from array to array.
 
-    Example:
-        Nonlinearity(value=lambda u: np.log1p(u**2), slope=lambda u: 2 * u / (1 + u**2))
+    Examples:
+        >>> f = cs.rules.Nonlinearity(lambda u: u**4 / 4, lambda u: u**3)
+        >>> rule = cs.rules.Santana(0.9, f)
     """
 
     value: Elementwise = field(repr=False)

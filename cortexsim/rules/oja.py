@@ -17,6 +17,14 @@ class Oja(Rule):
 
     Each neuron finds the direction in which the samples have most power. If their mean is zero,
     that is their first principal component. It ignores its neighbours.
+
+    Examples:
+        >>> x = np.random.default_rng(0).normal(size=(1000, 2)) * [3, 1]
+        >>> cloud = cs.Stimuli.from_array(x, whiten=False)
+        >>> sim = cs.Simulation(cs.topology.unconnected(1), cloud, cs.rules.Oja())
+        >>> outcome = sim.run(200)
+        >>> abs(sim.weights).round()  # the cloud's long axis
+        array([[1., 0.]])
     """
 
     needs_white: ClassVar[bool] = False

@@ -19,6 +19,10 @@ class Santana(Rule):
         alpha: how much the neighbours count. At 0 each neuron ignores them. By default a
             simulation chooses it from its graph: 0.9 on the paper's grid.
         nonlinearity: f, as a name in NONLINEARITIES or a Nonlinearity of your own.
+
+    Examples:
+        >>> cs.Simulation(graph, stimuli, cs.rules.Santana()).rule
+        Santana(alpha=0.9, nonlinearity='atan')
     """
 
     alpha: float | None = None

@@ -46,10 +46,11 @@ class Simulation:
 
     Args:
         graph: any networkx graph. An edge i → k means that k receives from i. It is copied.
-        rule: what to learn; by default `Santana(alpha=0.9)`.
+        stimuli: what the neurons see.
+        rule: what to learn; by default `Santana()`, with an α that suits the graph.
         learning: how to step; by default the rule's choice, `Accelerated()` for the ICA rules.
         backend: "vectorized", or "agents" for real Neuron objects. They are bit-identical.
-        precision: "exact", or "float32", which is faster but only runs vectorized.
+        precision: "exact", or "float32", whose arithmetic is faster but only runs vectorized.
         seed: decides the initial weights, the batches and the schedule's draws.
         initial_weights: (neurons, dims), scaled to length 1 if the rule keeps them so.
         threads: by default all cores. The result does not depend on it.
@@ -62,6 +63,12 @@ class Simulation:
         neurons: each neuron by its label.
         monitors: each Monitor by its signal's name.
         annotations: plain values of your own, which are saved with the simulation.
+
+    Examples:
+        >>> sim = cs.Simulation(cs.topology.grid(4, 4), stimuli, seed=1)
+        >>> outcome = sim.run()
+        >>> sim.basis.shape  # a receptive field of 6×6 pixels for each neuron
+        (16, 36)
     """
 
     scheduler: Scheduler
@@ -120,6 +127,10 @@ class Simulation:
             limit: without a count, give up and warn after this many steps.
             progress: show a bar. By default there is one in a terminal or a notebook.
             after_step: called after every step.
+
+        Examples:
+            >>> sim.run(10).steps
+            10
         """
         self.scheduler.notice_edits()
         if steps is not None:
@@ -157,12 +168,24 @@ class Simulation:
             signal: such as "weights", "basis", "objective", "y", or BCM's "threshold".
             neurons: the labels of those to record; by default all.
             samples: of a signal such as y, how many of a step's last block to keep.
+
+        Examples:
+            >>> outputs = sim.monitor("y", every=5, neurons=[(0, 0), (1, 1)])
+            >>> outcome = sim.run(15)
+            >>> outputs.values.shape  # readings, neurons, samples
+            (3, 2, 32)
         """
         rows = None if neurons is None else [self.neurons.row(n) for n in self._labels(neurons)]
         return self.monitors.start(Monitor(signal, every, rows, samples), self)
 
     def rewire(self, graph: nx.Graph) -> None:
-        """Change to another graph on the same nodes. Nodes without a position keep their own."""
+        """Change to another graph on the same nodes. Nodes without a position keep their own.
+
+        Examples:
+            >>> cut = sim.graph.copy()
+            >>> cut.remove_edge((0, 0), (0, 1))
+            >>> sim.rewire(cut)
+        """
         graph = in_order_of(graph, self._setup.wiring.labels, "new graph")
         for node, old in self.graph.nodes(data=True):
             for key in old.keys() & {"pos", "centre"}:
@@ -173,7 +196,13 @@ class Simulation:
         self._change(edges, graph=frozen_copy(graph), wiring=Wiring.of(graph))
 
     def lesion(self, labels: Iterable[Hashable]) -> None:
-        """Kill these neurons. Their weights become zeros, and they send nothing again."""
+        """Kill these neurons. Their weights become zeros, and they send nothing again.
+
+        Examples:
+            >>> sim.lesion([(1, 1), (1, 2)])
+            >>> print(sim.alive.sum())
+            14
+        """
         alive = self.alive
         alive[[self.neurons.row(label) for label in self._labels(labels)]] = False
         if not alive.any():
@@ -216,7 +245,12 @@ class Simulation:
             return np.asarray(self.weights @ self.stimuli.whitening.inverse)
 
     def respond(self, raw: ArrayLike) -> np.ndarray:
-        """Each neuron's drive u for new patches or samples: (samples, neurons)."""
+        """Each neuron's drive u for new patches or samples: (samples, neurons).
+
+        Examples:
+            >>> sim.respond(np.ones((5, 6, 6))).shape
+            (5, 16)
+        """
         x, w = self.stimuli.transform(raw), self.weights
         if self.rule.drive == "distance":
             return np.where(self.alive, cdist(x, w) ** 2 / -2, -np.inf)
@@ -233,6 +267,7 @@ class Simulation:
 
     @property
     def alive(self) -> np.ndarray:
+        """False for each lesioned neuron: (neurons,)."""
         return self._setup.alive.copy()
 
     @property
@@ -252,6 +287,7 @@ class Simulation:
 
     @property
     def steps(self) -> int:
+        """How many steps have run."""
         return self.scheduler.progress.steps
 
     @property
@@ -281,6 +317,7 @@ class Simulation:
 
     @property
     def learning(self) -> Learning:
+        """The learning method. Assign another to change it in mid-run."""
         return self._setup.learning
 
     @learning.setter
@@ -374,6 +411,11 @@ def load(
         source: where the images or the file of samples are now, if they have moved.
         rule, learning, decorrelation, neuron: your own, if the run used them. A file holds no
             code. Giving another than the saved built-in one is a change, as in mid-run.
+
+    Examples:
+        >>> sim.save("map.npz")
+        >>> np.array_equal(cs.load("map.npz").weights, sim.weights)
+        True
     """
     given = {"rule": rule, "learning": learning, "competition": decorrelation}
     own = {name: choice for name, choice in given.items() if choice is not None}

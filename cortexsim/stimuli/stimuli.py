@@ -100,6 +100,10 @@ class Stimuli:
             whiten: if False, the neurons see the pixels themselves.
             viewing: `retinotopic=True`, `eyes=2`, `colour=True`, `frames=3` and the settings that
                 go with them. `help(cs.stimuli.Viewing)` lists them.
+
+        Examples:
+            >>> cs.Stimuli.from_images(patch=8, count=1000, dims=20).samples.shape
+            (1000, 20)
         """
         view = Viewing.of(viewing)
         if view.retinotopic and not whiten:
@@ -137,6 +141,12 @@ class Stimuli:
             channels: "eyes", "colour" or "frames", for (samples, channels, height, width) or for
                 rows that list one channel after another.
             or_fewer: accept data whose rank is below `dims`.
+
+        Examples:
+            >>> x = np.random.default_rng(0).random((500, 3))
+            >>> white = cs.Stimuli.from_array(x)
+            >>> np.allclose(np.cov(white.samples.T), np.eye(3), atol=0.01)
+            True
         """
         dims = _checked_dims(dims, whiten)
         x = values.real_array(x, "The samples")
@@ -176,6 +186,11 @@ class Stimuli:
             decimal: the decimal mark, "point" or "comma", where 1,500 could be either.
             sample_axis: 0 if each row is a sample, or -1 if each column is (or each page of a
                 height × width × sample array), as is usual in MATLAB.
+
+        Examples:
+            >>> np.save("samples.npy", np.random.default_rng(0).random((500, 3)))
+            >>> cs.Stimuli.from_file("samples.npy", dims=2).samples.shape
+            (500, 2)
         """
         dims, path = _checked_dims(dims, whiten), absolute(path)
         chosen = matrices.checked_columns(columns)
@@ -201,6 +216,11 @@ class Stimuli:
             sharing: how much a neighbour adds to a source's variance, against 1 for the node
                 itself. At 0 the sources are independent.
             kurtosis: the sources' excess kurtosis. Higher is sparser; a Laplace source has 3.
+
+        Examples:
+            >>> planted = cs.Stimuli.planted(cs.topology.ring(8), count=1000)
+            >>> (planted.samples @ planted.truth.T).shape  # the sources
+            (1000, 8)
         """
         source = Planted.on(graph, count, seed, sharing, kurtosis)
         kind = "topographic" if source.pools.nnz > source.sources else "independent"

@@ -13,7 +13,12 @@ _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
 def ring(n: int, radius: int = 1) -> nx.Graph:
-    """Neurons 0 to n - 1 around a circle, each wired to `radius` others on either side."""
+    """Neurons 0 to n - 1 around a circle, each wired to `radius` others on either side.
+
+    Examples:
+        >>> sorted(cs.topology.ring(10, radius=2)[0])
+        [1, 2, 8, 9]
+    """
     n = _count(n)
     steps = np.arange(n, dtype=float)[:, None]
     pairs = pairs_within(steps, checks.integer("radius", radius, 1), period=(n,))
@@ -21,7 +26,12 @@ def ring(n: int, radius: int = 1) -> nx.Graph:
 
 
 def sphere(n: int) -> nx.Graph:
-    """Neurons spread evenly over a sphere and joined into triangles: about 6 neighbours each."""
+    """Neurons spread evenly over a sphere and joined into triangles: about 6 neighbours each.
+
+    Examples:
+        >>> cs.topology.sphere(100).number_of_edges()
+        294
+    """
     from scipy.spatial import ConvexHull
 
     from cortexsim.io.graphs.meshes import triangle_sides
@@ -37,6 +47,9 @@ def scattered(n: int, reach: float = 1.25, seed: int = 0) -> nx.Graph:
     """Neurons dropped at random on a square, one for each unit of area.
 
     Two at distance d are wired with probability exp(-d² / 2 reach²), out to 4 `reach`.
+
+    Examples:
+        >>> graph = cs.topology.scattered(100, reach=1.5, seed=1)
     """
     n, reach = _count(n), checks.number("reach", reach, 0.01, 1e6)
     rng = random_source(seed)
@@ -53,6 +66,10 @@ def small_world(
     """A lattice in which each edge has one end moved to a random neuron with probability `rewire`.
 
     The lattice is a grid or, with one size only, Watts and Strogatz's ring of `rows` neurons.
+
+    Examples:
+        >>> sheet = cs.topology.small_world(10, 10, rewire=0.2)
+        >>> ring = cs.topology.small_world(100, neighbours=4)
     """
     rewire, seed = checks.number("rewire", rewire, 0, 1), checks.integer("seed", seed)
     if cols is None:
@@ -78,6 +95,9 @@ def scale_free(n: int, links: int = 4, seed: int = 0) -> nx.Graph:
     """Barabási and Albert's growth: each new neuron makes `links` edges, preferring hubs.
 
     Neurons are placed on a spiral by age, so the hubs are in the middle.
+
+    Examples:
+        >>> graph = cs.topology.scale_free(100, links=3)
     """
     n = _count(n, 2)
     require_room(n, n * checks.integer("links", links, 1, n - 1))
@@ -92,6 +112,10 @@ def modular(
     """Groups of `size` neurons, wired with one probability `within` and another `between` groups.
 
     Nodes count from 0, group by group, and have their group's number as the attribute "module".
+
+    Examples:
+        >>> cs.topology.modular(4, 10).nodes[25]["module"]
+        2
     """
     modules, size = checks.integer("modules", modules, 1), checks.integer("size", size, 1)
     within, between = checks.number("within", within, 0, 1), checks.number("between", between, 0, 1)
@@ -109,14 +133,24 @@ def modular(
 
 
 def cliques(modules: int, size: int) -> nx.Graph:
-    """Disjoint groups in which all neurons are wired to each other: independent subspaces."""
+    """Disjoint groups in which all neurons are wired to each other: independent subspaces.
+
+    Examples:
+        >>> sorted(cs.topology.cliques(3, 4)[0])
+        [1, 2, 3]
+    """
     graph = modular(modules, size, within=1, between=0)
     graph.name = f"cliques:{modules}x{size}"
     return graph
 
 
 def unconnected(rows: int, cols: int | None = None) -> nx.Graph:
-    """Neurons without edges: on a grid or, with one size only, numbered and set in rows."""
+    """Neurons without edges: on a grid or, with one size only, numbered and set in rows.
+
+    Examples:
+        >>> cs.topology.unconnected(4, 4).number_of_edges()
+        0
+    """
     if cols is not None:
         return sheet("none", rows, cols)
     n = _count(rows)

@@ -18,6 +18,12 @@ def grid(
 
     With 8 `neighbours` the neighbourhood is a square (Chebyshev distance), and with 4 it is a
     disc (Euclidean distance). `periodic` joins opposite sides.
+
+    Examples:
+        >>> cs.topology.grid(5, 5).degree[2, 2]
+        8
+        >>> cs.topology.grid(5, 5, neighbours=4, radius=2).degree[2, 2]
+        12
     """
     if checks.integer("neighbours", neighbours) not in (4, 8):
         raise SettingError(
@@ -29,12 +35,22 @@ def grid(
 
 
 def torus(rows: int, cols: int, neighbours: int = 8, radius: float = 1) -> nx.Graph:
-    """A grid without borders."""
+    """A grid without borders.
+
+    Examples:
+        >>> cs.topology.torus(5, 5).degree[0, 0]
+        8
+    """
     return grid(rows, cols, True, neighbours, radius)
 
 
 def hexagonal(rows: int, cols: int, periodic: bool = False, radius: float = 1) -> nx.Graph:
-    """A honeycomb of neurons, with 6 neighbours each at `radius` 1. Odd rows are shifted right."""
+    """A honeycomb of neurons, with 6 neighbours each at `radius` 1. Odd rows are shifted right.
+
+    Examples:
+        >>> cs.topology.hexagonal(5, 5).degree[2, 2]
+        6
+    """
     graph = sheet("hex", rows, cols, periodic)
     if periodic and rows % 2:
         raise SettingError(f"A periodic hexagonal sheet needs an even number of rows, not {rows}.")
@@ -50,6 +66,10 @@ def layered(rows: int, cols: int, layers: int = 3, radius: float = 1) -> nx.Grap
     """Grids stacked in depth, each neuron also wired to those straight above and below it.
 
     Nodes are (row, column, layer), listed layer by layer, at (column, -row, -layer).
+
+    Examples:
+        >>> cs.topology.layered(5, 5, layers=3).degree[2, 2, 1]
+        10
     """
     flat = sheet("layers", rows, cols)
     size = len(flat)
@@ -71,7 +91,12 @@ def centre_surround(
     surround: float = 2,
     inhibition: float = 0.2,
 ) -> nx.Graph:
-    """A grid with weight 1 within `radius`, and -`inhibition` from there out to `surround`."""
+    """A grid with weight 1 within `radius`, and -`inhibition` from there out to `surround`.
+
+    Examples:
+        >>> cs.topology.centre_surround(5, 5).edges[(2, 2), (2, 4)]["weight"]
+        -0.2
+    """
     graph = sheet("centre-surround", rows, cols, periodic)
     checks.number("surround", surround, math.floor(_radius(radius)) + 1)
     checks.number("inhibition", inhibition, 0, above=True)
@@ -91,6 +116,9 @@ def patchy(
 
     Six patches of radius 1 lie on a hexagon, `spacing` away from each neuron. It is wired to each
     cell in them with `probability`, and with the given `weight`.
+
+    Examples:
+        >>> graph = cs.topology.patchy(20, 20, spacing=6, seed=1)
     """
     graph = sheet("patchy", rows, cols)
     checks.number("spacing", spacing, 3, max(rows, cols, 5))

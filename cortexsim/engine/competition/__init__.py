@@ -58,14 +58,25 @@ class Competition:
 
 @dataclass(frozen=True)
 class NoCompetition(Competition):
-    """Each neuron learns for itself, so that many may learn the same."""
+    """Each neuron learns for itself, so that many may learn the same.
+
+    Examples:
+        >>> sim = cs.Simulation(graph, stimuli, decorrelation=cs.NoCompetition())
+    """
 
     retinotopic: ClassVar[None] = None
 
 
 @dataclass(frozen=True)
 class WinnerTakeAll(Competition):
-    """For each sample, `won` is 1 in the living neuron with the largest drive, and 0 elsewhere."""
+    """For each sample, `won` is 1 in the living neuron with the largest drive, and 0 elsewhere.
+
+    Examples:
+        >>> sim = cs.Simulation(graph, stimuli, cs.rules.Kohonen())  # which uses it by default
+        >>> sim.step()
+        >>> print(sum(neuron.won[0] for neuron in sim.neurons.values()))
+        1.0
+    """
 
     has_winners: ClassVar[bool] = True
 

@@ -50,6 +50,10 @@ class LateralInhibition(Competition):
         graph: who inhibits whom, on the simulation's nodes, with weights from 0 to 1. None is all
             to all. Neurons that do not inhibit each other are free to become copies.
         rounds: how many rounds of messages each step has.
+
+    Examples:
+        >>> nearby = cs.LateralInhibition(cs.topology.grid(4, 4, radius=2))
+        >>> sim = cs.Simulation(graph, stimuli, decorrelation=nearby)
     """
 
     graph: nx.Graph | None = field(default=None, hash=False)

@@ -24,6 +24,12 @@ class Symmetric(Competition):
 
     More neurons than dimensions cannot be orthogonal. They repel those most like them instead,
     and are then spread evenly over the dimensions (a tight frame).
+
+    Examples:
+        >>> sim = cs.Simulation(graph, stimuli, decorrelation=cs.Symmetric())
+        >>> outcome = sim.run()
+        >>> np.allclose(sim.weights @ sim.weights.T, np.eye(16))
+        True
     """
 
     in_pairs: ClassVar[bool] = True

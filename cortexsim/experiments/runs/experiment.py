@@ -30,6 +30,11 @@ class Experiment:
 
     Attributes:
         model: the settings, with every default and size written out.
+
+    Examples:
+        >>> model = cs.experiments.Model({"graph": "ring:9", "steps": 5, "stimuli": {"count": 500}})
+        >>> cs.experiments.Experiment.prepare(model).run().steps
+        5
     """
 
     model: Model

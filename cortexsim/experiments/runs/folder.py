@@ -73,7 +73,14 @@ def run(
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Simulation:
-    """Run a model, or one given by name or path, and write its results and report into `out`."""
+    """Run a model, or one given by name or path, and write its results and report into `out`.
+
+    Examples:
+        >>> model = cs.experiments.Model({"graph": "ring:4", "steps": 5, "stimuli": {"count": 500}})
+        >>> sim = cs.experiments.run(model, "ring")
+        >>> cs.load("ring/result.npz").steps
+        5
+    """
     folder, model = paths.expanded(out), model if isinstance(model, Model) else Model.load(model)
     outputs.make_way(folder, model, overwrite)
     experiment = Experiment.prepare(model)

@@ -50,6 +50,11 @@ class Model:
 
     Attributes:
         file: the model file that the settings were first read from, if any.
+
+    Examples:
+        >>> model = cs.experiments.Model.load("demo").override({"rule.alpha": 0.3})
+        >>> model.table["rule"]["alpha"]
+        0.3
     """
 
     file: Path | None = None
