@@ -120,7 +120,7 @@ class Bench:
         steps = min((trial.sim.steps for trial in learners), default=0)
         rate = min(FIRST_STEPS_A_SECOND + steps, MOST_STEPS_A_SECOND)
         # A large map takes longer to draw, and so learns for longer between two pictures.
-        seconds = max(LEAST_SECONDS_OF_LEARNING, len(self.trials[0].labels) / 15_000)
+        seconds = max(LEAST_SECONDS_OF_LEARNING, len(self.trials[0].labels) / 20_000)
         for _ in range(max(round(rate * passed), 1)):
             for trial in learners:
                 if trial.is_learning:

@@ -16,7 +16,7 @@ MOST_NEURONS, MOST_ON_A_RETINA = 1_024, 3_000
 # Larger patches would be slow, and their fields too fine to see in a tile.
 MOST_DIMS = 144
 PATCHES = 30_000
-ANNEALING = 300
+ANNEALING, ANNEALING_ON_A_RETINA = 300, 150
 
 
 class TooManyForOnePatch(LimitError):
@@ -58,9 +58,9 @@ class Choices:
         # Both maps get the dimensions that suit the larger, so that their stimuli are the same.
         neurons, name = max(zip(map(len, graphs), self.names, strict=True))
         stimuli = images[checks.choice("images", self.images, images)] | self._input(name, neurons)
-        found = []
+        found, retina = [], "retinotopic" in stimuli
         for spec, graph in zip(specs, graphs, strict=True):
-            if "retinotopic" in stimuli and not topology.has_positions(graph):
+            if retina and not topology.has_positions(graph):
                 raise SettingError(
                     "On a retina each neuron looks at its own place, and this wiring does not say "
                     "where its neurons are. First set Input to One patch."
@@ -70,7 +70,10 @@ class Choices:
             table: Table = {"graph": spec, "stimuli": stimuli, "rule": {"name": rule}}
             if rule == "santana":
                 table["rule"]["alpha"] = self.alpha(default)
-                table["learning"] = {} if "retinotopic" in stimuli else {"annealing": ANNEALING}
+                table["learning"] = {"annealing": ANNEALING_ON_A_RETINA if retina else ANNEALING}
+            if "squint" in stimuli:
+                # Its weaker competition leaves fewer neurons between the stripes.
+                table["decorrelation"] = Model.load("squint").table["decorrelation"]
             found.append((Model(table), default))
         return found
 

@@ -8,7 +8,7 @@ import numpy as np
 from cortexsim import analysis
 from cortexsim.lab.trial import Trial
 
-SAMPLES = 4_000
+SAMPLES, MOST_PAIRS = 4_000, 20_000
 
 
 class Bars(NamedTuple):
@@ -30,9 +30,10 @@ def bars(trial: Trial) -> Bars | None:
     with contextlib.suppress(analysis.NotApplicable):
         first, second, shares = trial.neighbourhood.edges()
         one, other, hops = trial.neighbourhood.pairs()
-        if not (hops > 1).any():
+        if not len(far := np.flatnonzero(hops > 1)):
             return None
-        pairs = np.r_[first, one[hops > 1]], np.r_[second, other[hops > 1]]
+        far = far[:: len(far) // MOST_PAIRS + 1]
+        pairs = np.r_[first, one[far]], np.r_[second, other[far]]
         if sim.stimuli.retinotopic:
             # Neighbours' windows overlap, so they would fire together even with no map.
             found = analysis.spectral_preferences(sim.basis, sim.stimuli.patch_shape)

@@ -18,7 +18,8 @@ WATCH = """maps => new Promise(resolve => {
   (function look() {
     const steps = maps.map(map => +map.querySelector(".step").textContent.split(" ")[1]);
     const step = Math.max(...steps); // Two maps of one frame count as one update.
-    const [near, far] = [...maps[0].querySelectorAll(".order span + b")].map(b => +b.textContent);
+    const [near, far] = [...maps[0].querySelectorAll(".order span + b")].map(
+      b => +b.textContent.replace("−", "-"));
     if (step !== frames.at(-1)?.step) frames.push({step, time: Date.now() / 1000, near, far});
     if (maps.every(map => map.querySelector(".done"))) resolve(frames);
     else setTimeout(look, 10);
@@ -29,12 +30,15 @@ WATCH = """maps => new Promise(resolve => {
 def report(name, tab, start, target=15):
     frames = tab.page.locator(".map:visible").evaluate_all(WATCH)
     first, last = frames[0], frames[-1]
+    gap = last["near"] - last["far"]
     rate = (len(frames) - 1) / (last["time"] - first["time"])
+    shown = next(frame for frame in frames if frame["near"] - frame["far"] >= 0.8 * gap)
     # A map counts as ordered only when learning is over, though its order shows much earlier.
     print(
         f"{name}: {rate:.1f} updates a second (target 5); ordered map after "
         f"{last['time'] - start:.1f} s (target {target}), with a likeness of "
-        f"{last['near']} between neighbours and {last['far']} between other pairs"
+        f"{last['near']} between neighbours and {last['far']} between other pairs. "
+        f"Four fifths of that gap showed after {shown['time'] - start:.1f} s"
     )
 
 
