@@ -65,8 +65,7 @@ class Choices:
                     "On a retina each neuron looks at its own place, and this wiring does not say "
                     "where its neurons are. First set Input to One patch."
                 )
-            is_sheet = spec == menus.SHEET
-            default = menus.SHEET_ALPHA if is_sheet else default_alpha(topology.Wiring.of(graph))
+            default = default_alpha(topology.Wiring.of(graph), retina)
             table: Table = {"graph": spec, "stimuli": stimuli, "rule": {"name": rule}}
             if rule == "santana":
                 table["rule"]["alpha"] = self.alpha(default)

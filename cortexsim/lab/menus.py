@@ -2,8 +2,6 @@
 
 from cortexsim.experiments.runs.stimulus_tables import Table
 
-SHEET, SHEET_ALPHA = "grid:48x48,neighbours=4,radius=2", 0.9
-
 # All but the last two have 100 neurons, so that any two of them can be compared fairly.
 WIRINGS = {
     "Grid": "grid:10x10",
@@ -22,7 +20,7 @@ WIRINGS = {
     "Modules": "modular:4x25",
     "Cliques": "cliques:25x4",
     "Grid 20×20": "grid:20x20",
-    "Sheet 48×48": SHEET,
+    "Sheet 48×48": "grid:48x48,neighbours=4,radius=2",
 }
 
 IMAGES: dict[str, Table] = {
