@@ -111,7 +111,8 @@ class Accelerated(Learning):
         if problem.retinotopic:
             return 3, 0.05
         # Small problems can afford to wait longer, and so end nearer to their fixed point.
-        work = problem.neurons * problem.dims * problem.samples
+        # Below 64 dimensions a step's time goes into the rule, and no longer into the products.
+        work = problem.neurons * max(problem.dims, 64) * problem.samples
         window = min(math.ceil(1e9 / work), 50)
         return window, max(1e-3 / window, 1e-4)
 
