@@ -22,7 +22,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class FixedPoint(Learning):
-    """Plain Eq. 5 on all samples: w ← E[x · post]."""
+    """Plain Eq. 5 on all samples: w ← E[x · post].
+
+    Examples:
+        >>> sim.learning = cs.learning.FixedPoint()
+    """
 
     turns_only: ClassVar[bool] = True
 
@@ -46,12 +50,16 @@ class Accelerated(Learning):
 
     Neurons use momentum and choose their own step sizes. Small, noisy batches first let order
     spread across the map, as annealing does. Then the batches grow until they hold every sample.
+    On a retinotopic sheet, whose scenes never run out, the steps get shorter instead.
 
     Attributes:
         annealing: the number of noisy steps. None takes the rule's choice. More gives a map
             with fewer defects. With 0 every batch is full, and a finished map stays in place.
         heat: how many times noisier than usual the first steps are. The default suits
             photographs. Strong planted sources freeze into a poor order unless it is 3 or so.
+
+    Examples:
+        >>> sim.learning = cs.learning.Accelerated(annealing=100)
     """
 
     annealing: int | None = None

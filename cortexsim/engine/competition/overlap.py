@@ -55,6 +55,10 @@ class Overlap(Competition):
         centring: the cost of a weight at the window's rim, on the same scale. It grows with the
             fourth power of the distance from the centre. Without it, fields wander over their
             windows, and the map breaks into patches.
+
+    Examples:
+        >>> retina = cs.Stimuli.from_images(count=5000, retinotopic=True)
+        >>> sheet = cs.Simulation(graph, retina, decorrelation=cs.Overlap(strength=0.6))
     """
 
     strength: float = 1.25

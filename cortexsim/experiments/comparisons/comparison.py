@@ -198,6 +198,11 @@ def compare(
         null_graphs: how many to draw from each null, and at least one for each seed.
         rule: a Rule to use instead of the model's.
         match: give all graphs the same total coupling.
+
+    Examples:
+        >>> found = cs.experiments.compare({"mine": graph}, out="study")  # doctest: +SKIP
+        >>> found.verdicts["mine"]  # doctest: +SKIP
+        'more ordered'
     """
     model = model if isinstance(model, Model) else Model.load(model)
     model, procedure = (model, learn) if rule is None else with_rule(model, rule)

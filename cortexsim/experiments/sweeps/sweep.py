@@ -34,6 +34,9 @@ def sweep(
         workers: how many of this machine's cores to use; by default all.
         scheduler: the address of a Dask scheduler, to run on its cluster instead.
         progress: show a bar. By default there is one in a terminal or a notebook.
+
+    Examples:
+        >>> found = cs.experiments.sweep("demo", {"rule.alpha": [0, 1]}, out="a")  # doctest: +SKIP
     """
     results = execute(
         plan(source, vary, seeds, GraphFiles(expanded(out))), out, workers, scheduler, progress
