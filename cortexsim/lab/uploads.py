@@ -4,6 +4,7 @@ import contextlib
 import re
 import shutil
 import tempfile
+import weakref
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -34,10 +35,8 @@ class Uploads:
     """Everything lies under `root`/uploads, as it will beside a downloaded model file."""
 
     def __init__(self) -> None:
-        self._temporary = tempfile.TemporaryDirectory(
-            prefix="cortexsim-lab-", ignore_cleanup_errors=True
-        )
-        self.root = Path(self._temporary.name).resolve()
+        self.root = Path(tempfile.mkdtemp(prefix="cortexsim-lab-")).resolve()
+        self._remove = weakref.finalize(self, shutil.rmtree, self.root, ignore_errors=True)
         self._count = self._bytes = 0
         self._names: dict[Path, str] = {}
 
@@ -81,7 +80,7 @@ class Uploads:
         return re.sub(forms, lambda found: names[found[0]], text) if names else text
 
     def close(self) -> None:
-        self._temporary.cleanup()
+        self._remove()
 
 
 def graph_spec(path: Path, options: str) -> str:

@@ -37,7 +37,7 @@ def step_time(sim):
 
 
 def tile_products(sim, batch=256, sparks=144):
-    """Seconds for a step's float32 products, two with the scenes and three with the sparks."""
+    """Seconds for a step's float32 products, two with the scenes and two with the sparks."""
     afferents = sim.scheduler.setup.afferents
     tiles = [afferents.field(rows).tiles for rows in afferents.groups]
     width = tiles[0].pixels.shape[1]
@@ -47,7 +47,7 @@ def tile_products(sim, batch=256, sparks=144):
     def products():
         for w in weights:
             (w @ scenes) @ scenes.T
-            answers = w @ patterns
+            answers = patterns[: len(w)]
             answers @ (w.T @ answers).T
 
     with serial_blas():

@@ -122,11 +122,13 @@ def test_every_sense_is_identical_on_both_backends_and_resumes(sense, retinotopi
 
 def test_squint_gives_monocular_stripes_and_a_closed_eye_loses_them():
     def dominance():
-        left, right = (sim.basis.reshape(18, 18, 2, -1) ** 2).sum(axis=3).transpose(2, 0, 1)
+        left, right = (sim.basis.reshape(24, 24, 2, -1) ** 2).sum(axis=3).transpose(2, 0, 1)
         return (left - right) / (left + right)
 
-    stimuli = cs.Stimuli.from_images(None, 8, 10_000, retinotopic=True, squint=True)
-    sim = cs.Simulation(cs.topology.grid(18, 18, neighbours=4, radius=2), stimuli)
+    stimuli = cs.Stimuli.from_images(None, 10, 10_000, retinotopic=True, squint=True)
+    sim = cs.Simulation(
+        cs.topology.grid(24, 24, neighbours=4, radius=2), stimuli, decorrelation=cs.Overlap(0.6)
+    )
     sim.run()
     before = dominance()
     assert (np.abs(before) > 5 / 7).mean() > 0.8  # Much of so small a sheet is border.

@@ -109,6 +109,19 @@ def correlate(tiles: Tiles, post: np.ndarray, scenes: np.ndarray, out: np.ndarra
 
 
 @compiled
+def answer(
+    tiles: Tiles, fields: np.ndarray, lit: np.ndarray, signs: np.ndarray, out: np.ndarray
+) -> None:
+    """Add fields @ patterns to `out`, where each pixel is `lit` in one pattern, with its sign."""
+    for t in range(len(tiles.pixels)):
+        pattern, sign = lit[tiles.pixels[t]], signs[tiles.pixels[t]]
+        for k in range(tiles.starts[t], tiles.starts[t + 1]):
+            field, answers = fields[k], out[k]
+            for column in range(len(field)):
+                answers[pattern[column]] += sign[column] * field[column]
+
+
+@compiled
 def feed_back(tiles: Tiles, fields: np.ndarray, answers: np.ndarray, out: np.ndarray) -> None:
     """Add fieldsᵀ @ answers to the pixels of `out`, which is (pixels, samples)."""
     for t in range(len(tiles.pixels)):

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,14 @@ NEURONS_ALONG_A_TILE = 9
 LEVELS, BRIGHTEST = 16, 127
 # Answers up to this size, times fields of up to 256 and summed over a tile, are exact in float32.
 LOUDEST = 2**24 // 256 // tiles.MOST_NEURONS
+
+
+class Sparks(NamedTuple):
+    """Some patterns, and for each value of a scene the one in which it is lit, as 1 or −1."""
+
+    patterns: int
+    lit: np.ndarray
+    signs: np.ndarray
 
 
 class Window:
@@ -74,13 +83,13 @@ class Window:
         tiles.spread(self.tiles, exact.as_rows(rows), gains, wide)
         return wide
 
-    def echo(self, fields: np.ndarray, sparks: np.ndarray) -> tuple[np.ndarray, ...]:
+    def echo(self, fields: np.ndarray, sparks: Sparks) -> tuple[np.ndarray, ...]:
         """The answers of `spread` fields to sparks, the pixels they feed back to, and how much."""
-        answers = np.empty((len(fields), sparks.shape[1]), np.float32)
-        tiles.drive(self.tiles, fields, np.ones(len(fields), np.float32), sparks, answers)
+        answers = np.zeros((len(fields), sparks.patterns), np.float32)
+        tiles.answer(self.tiles, fields, sparks.lit, sparks.signs, answers)
         answers.clip(-LOUDEST, LOUDEST, out=answers)
         pixels, own = self._compact
-        fed_back = np.zeros((len(pixels), sparks.shape[1]))
+        fed_back = np.zeros((len(pixels), sparks.patterns))
         tiles.feed_back(own, fields, answers, fed_back)
         return answers, pixels, fed_back
 
@@ -161,8 +170,8 @@ class Windows:
             self._off_centre[rows],
         )
 
-    def sparks(self, rng: np.random.Generator) -> np.ndarray:
-        """Patterns in which each value of a scene is lit once, as 1 or −1: (size, patterns).
+    def sparks(self, rng: np.random.Generator) -> Sparks:
+        """Patterns in which each value of a scene is lit once.
 
         Those lit together lie on a lattice, a window's width apart. Where the feedback from two of
         them meets, their random signs make the error average out over the steps.
@@ -171,10 +180,9 @@ class Windows:
         rows, columns = np.divmod(self._pixels[:, None], self._width)
         channel = np.arange(self.channels)
         rows, columns = rows + period * channel // self.channels, columns + period // 2 * channel
-        patterns = np.zeros((self.size, period**2), np.float32)
         lit = (rows % period * period + columns % period).ravel()
-        patterns[np.arange(self.size), lit] = rng.choice((-1, 1), self.size)
-        return patterns
+        signs = rng.choice((-1, 1), self.size).astype(np.float32)
+        return Sparks(period**2, lit.astype(np.uint32), signs)
 
     def coverage(self) -> np.ndarray:
         """For each value of a scene, how many neurons have it in their window."""

@@ -88,7 +88,7 @@ class Overlap(Competition):
         sheet, (to_pixels, to_dims, gains) = network.setup.afferents, network.setup.rivalry
         assert isinstance(sheet, Windows)
         sparks = sheet.sparks(np.random.default_rng(network.step.noise))
-        feedback, lock = np.zeros(sparks.shape), threading.Lock()
+        feedback, lock = np.zeros((sheet.size, sparks.patterns)), threading.Lock()
 
         def answer(cell: Any, _: Rows) -> tuple[np.ndarray, np.ndarray]:
             field, scale = to_pixels.in_units(unit(cell.ahead))
@@ -102,8 +102,9 @@ class Overlap(Competition):
         answered = network.each(answer)
         # Where fields cover every direction evenly, the feedback is a copy of the sparks. Taking
         # that out changes only the part of the sum along w, and leaves less for sparks to confuse.
-        gain, levels = gains[:, None], FEEDBACK_LEVELS * float(gains.min())
-        uneven = gain * feedback.astype(np.float32) / FIELD_LEVELS**2 - sparks / gain
+        levels = FEEDBACK_LEVELS * float(gains.min())
+        uneven = gains[:, None] * feedback.astype(np.float32) / FIELD_LEVELS**2
+        uneven[np.arange(sheet.size), sparks.lit] -= sparks.signs / gains
         uneven = np.rint(uneven * levels).clip(-BRIGHTEST, BRIGHTEST)
         factor = self.strength / (levels * FIELD_LEVELS)
 
