@@ -10,7 +10,8 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import overload
+from llvmlite import ir
+from numba.extending import intrinsic, overload
 
 from cortexsim._util.compilation import compiled
 
@@ -85,3 +86,17 @@ def atan_value(u: np.ndarray, out: np.ndarray) -> None:
 def atan_slope(u: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(u)):
         out[i] = arctan(u[i] * HALF)
+
+
+@intrinsic
+def prefetch(context, address):  # type: ignore[no-untyped-def]
+    """Ask the processor to start loading an address. It is only a hint, and changes no result."""
+
+    def generate(context, builder, signature, arguments):  # type: ignore[no-untyped-def]
+        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        builder.call(hint, [builder.inttoptr(arguments[0], pointer), *map(number, (0, 3, 1))])
+        return context.get_dummy_value()
+
+    return numba.void(numba.intp), generate

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cortexsim._util.kernels import compiled, compiled_sum
+from cortexsim._util.kernels import compiled, compiled_sum, prefetch
 from cortexsim.learning import length
 
 
@@ -161,6 +161,10 @@ def _gather_whole(
 ) -> None:
     """Copy some samples, scaled and rounded to whole numbers, and add up each column's squares."""
     for k in range(len(rows)):
+        # The rows are scattered over memory, and waiting for each would take most of the time.
+        coming = np.intp(samples.ctypes.data) + rows[min(k + 4, len(rows) - 1)] * samples.strides[0]
+        for offset in range(0, samples.strides[0], 64):
+            prefetch(coming + offset)  # type: ignore[call-arg]
         sample, scale = samples[rows[k]], scales[k]
         for i in range(len(sample)):
             whole = np.rint(sample[i] * scale)

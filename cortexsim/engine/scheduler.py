@@ -50,6 +50,9 @@ class Scheduler:
         self._plan: _Plan | None = None
         self._left = self._watched()
         self.next_phase = "present"
+        # Freeing one large array teaches glibc's allocator to keep freed memory. Otherwise it
+        # returns each block's arrays to the system, and faulting them in again costs a tenth.
+        np.empty(30 * 2**20, np.uint8)
 
     @property
     def setup(self) -> Setup:
