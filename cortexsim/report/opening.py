@@ -151,7 +151,8 @@ def _senses(measures: Measures) -> Iterator[str]:
             f"{eyes.monocular_share:.0%} of the neurons use one eye only. The left eye dominates "
             f"{eyes.left_share:.0%} of all neurons, and the right eye {1 - eyes.left_share:.0%}."
         )
-        if "ocular_spectrum" in measures and eyes.monocular_share >= 0.25:
+        both_hold_ground = 0.05 < eyes.left_share < 0.95
+        if "ocular_spectrum" in measures and eyes.monocular_share >= 0.25 and both_hold_ground:
             yield "The two eyes' neurons lie in separate columns."
     if "colours" in measures:
         yield f"{measures['colours'].chromatic_share:.0%} of the neurons are mostly chromatic."

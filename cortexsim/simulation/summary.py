@@ -2,6 +2,7 @@
 
 from cortexsim.engine.progress import Outcome
 from cortexsim.engine.setup import Setup
+from cortexsim.rules import Oja
 
 
 def describe(setup: Setup, backend: str, changes: list[tuple[int, str]], outcome: Outcome) -> str:
@@ -42,4 +43,8 @@ def _notes(setup: Setup) -> list[str]:
     if setup.competition.in_pairs and setup.alive.sum() > setup.stimuli.dims:
         ratio = setup.alive.sum() / setup.stimuli.dims
         notes.append(f"With {ratio:.2f} neurons a dimension, weights repel but are not orthogonal.")
+    if isinstance(setup.rule, Oja) and not setup.stimuli.whitening.is_identity:
+        notes.append(
+            "Whitened samples have no strongest direction for Oja to find. Set whiten=False."
+        )
     return notes

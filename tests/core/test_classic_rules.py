@@ -129,3 +129,11 @@ def test_a_rule_that_needs_white_input_refuses_other_data():
     sim = cs.Simulation(nx.path_graph(3), raw(cloud()), Oja())
     with pytest.raises(cs.CortexsimError, match="whiten"):
         sim.rule = Santana()
+
+
+def test_the_summary_says_that_oja_has_nothing_to_find_in_whitened_samples():
+    whitened, as_given = (
+        cs.Simulation(nx.path_graph(2), s, Oja()) for s in (sparse_samples(), raw(cloud()))
+    )
+    assert "whiten=False" in whitened.summary()
+    assert "whiten=False" not in as_given.summary()
